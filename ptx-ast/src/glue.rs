@@ -1,0 +1,67 @@
+//! What generated code calls. Nothing here is meant for users.
+
+use ptx_tables::{MAX_FIELDS, MAX_OPERANDS, Modifiers, Presence};
+
+use crate::{Modifier, Operand};
+
+/// A field's value in [`Modifiers`].
+#[inline(always)]
+pub fn encode(modifier: Option<impl Modifier>) -> u8 {
+    modifier.map_or(0, |modifier| modifier.index() as u8 + 1)
+}
+
+#[inline(always)]
+pub fn pad_modifiers<const N: usize>(values: [u8; N]) -> Modifiers {
+    let mut padded = [0; MAX_FIELDS];
+    padded[..N].copy_from_slice(&values);
+    Modifiers(padded)
+}
+
+#[inline]
+pub fn pad_operands<T, const N: usize>(fields: [Option<T>; N]) -> [Option<T>; MAX_OPERANDS] {
+    let mut fields = fields.into_iter();
+    std::array::from_fn(|_| fields.next().flatten())
+}
+
+/// The modifiers and operands of an instruction that has matched a form, ready to be moved into its struct.
+pub struct Parts {
+    pub modifiers: Modifiers,
+    pub presence: Presence,
+    /// The operands in the order written.
+    pub operands: [Operand; MAX_OPERANDS],
+}
+
+impl Default for Parts {
+    fn default() -> Self {
+        Self { modifiers: Modifiers::default(), presence: 0, operands: [const { Operand::Sink }; MAX_OPERANDS] }
+    }
+}
+
+impl Parts {
+    #[inline(always)]
+    pub fn flag(&self, field: usize) -> bool {
+        self.modifiers.0[field] != 0
+    }
+
+    #[inline(always)]
+    pub fn optional_modifier<M: Modifier>(&self, field: usize) -> Option<M> {
+        M::ALL.get(usize::from(self.modifiers.0[field]).wrapping_sub(1)).copied()
+    }
+
+    #[inline(always)]
+    pub fn modifier<M: Modifier>(&self, field: usize) -> M {
+        self.optional_modifier(field).expect("every form has this modifier")
+    }
+
+    /// Takes the operand of a field that is present.
+    #[inline(always)]
+    pub fn operand(&mut self, field: usize) -> Operand {
+        let position = (self.presence & ((1 << field) - 1)).count_ones() as usize;
+        std::mem::replace(&mut self.operands[position % MAX_OPERANDS], Operand::Sink)
+    }
+
+    #[inline(always)]
+    pub fn optional_operand(&mut self, field: usize) -> Option<Operand> {
+        (self.presence >> field & 1 != 0).then(|| self.operand(field))
+    }
+}

@@ -1,0 +1,1 @@
+//! serde for the types that do not derive it.

@@ -1,0 +1,216 @@
+//! Names and strings. None of them can hold text that would break out of its place when printed.
+
+use std::fmt::{self, Write};
+use std::hash::{Hash, Hasher};
+
+use arcstr::ArcStr;
+
+use crate::lexer::{TokenKind, first_token};
+
+/// A string that holds up to `N` bytes without allocating. Each text has one representation.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) enum Text<const N: usize> {
+    /// The bytes, padded with zeros, and their number.
+    Inline([u8; N], u8),
+    Shared(ArcStr),
+}
+
+impl<const N: usize> Text<N> {
+    #[inline]
+    pub(crate) fn new(text: &str) -> Self {
+        let mut bytes = [0; N];
+        match bytes.get_mut(..text.len()) {
+            Some(start) => start.copy_from_slice(text.as_bytes()),
+            None => return Self::Shared(text.into()),
+        }
+        Self::Inline(bytes, text.len() as u8)
+    }
+
+    #[inline]
+    pub(crate) fn as_bytes(&self) -> &[u8] {
+        match self {
+            Self::Inline(bytes, length) => &bytes[..usize::from(*length)],
+            Self::Shared(text) => text.as_bytes(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn as_str(&self) -> &str {
+        match self {
+            Self::Inline(..) => str::from_utf8(self.as_bytes()).expect("the bytes came from a whole `str`"),
+            Self::Shared(text) => text,
+        }
+    }
+}
+
+impl<const N: usize> Hash for Text<N> {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match self {
+            Self::Inline(bytes, _) => state.write(bytes),
+            Self::Shared(text) => text.hash(state),
+        }
+    }
+}
+
+impl<const N: usize> fmt::Debug for Text<N> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.as_str().fmt(f)
+    }
+}
+
+/// The name of a register, variable, label, function or section. Its spelling does not say which.
+///
+/// A name is 16 bytes. It holds up to [`Name::INLINE`] bytes itself, and shares longer text between its clones.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Name(Text<{ Name::INLINE }>);
+
+impl Name {
+    /// The longest name that needs no allocation.
+    pub const INLINE: usize = 14;
+
+    /// A name with this text. Each byte that no name can hold becomes `$` and two hexadecimal digits.
+    pub fn new(text: &str) -> Self {
+        let allowed = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'%' | b'.');
+        if text.bytes().all(allowed) {
+            return Self(Text::new(text));
+        }
+        let mut escaped = String::new();
+        for byte in text.bytes() {
+            let _ = if allowed(byte) { escaped.write_char(byte.into()) } else { write!(escaped, "${byte:02X}") };
+        }
+        Self(Text::new(&escaped))
+    }
+
+    /// The first `length` bytes of `source`, which the lexer has found to be a name.
+    #[doc(hidden)]
+    #[inline]
+    pub fn from_token(source: &str, length: usize) -> Self {
+        match source.as_bytes().first_chunk::<16>() {
+            // One load and a mask are much faster than a copy of unknown length.
+            Some(chunk) if length <= Self::INLINE => {
+                let [bytes @ .., _, _] = (u128::from_le_bytes(*chunk) & ((1 << (8 * length)) - 1)).to_le_bytes();
+                Self(Text::Inline(bytes, length as u8))
+            }
+            _ => Self(Text::new(&source[..length])),
+        }
+    }
+
+    /// Whether a program may declare something with this name.
+    pub fn is_identifier(text: &str) -> bool {
+        let is_token = text.starts_with(|c: char| c.is_ascii_graphic())
+            && first_token(text) == (Some(TokenKind::Identifier), text.len());
+        is_token && !Self::is_reserved(text) || text.contains('.') && crate::ISA.instruction(text).is_some()
+    }
+
+    /// Whether the text looks like a name but is a keyword.
+    #[inline]
+    pub fn is_reserved(text: &str) -> bool {
+        matches!(text, "WARP_SZ" | "inlined_at" | "function_name")
+    }
+
+    /// The text.
+    #[inline]
+    pub fn as_str(&self) -> &str {
+        self.0.as_str()
+    }
+
+    /// The text, which is ASCII. This is faster than [`Name::as_str`].
+    #[inline]
+    pub fn as_bytes(&self) -> &[u8] {
+        self.0.as_bytes()
+    }
+
+    /// For a short name, its bytes padded with zeros, and its length: a fixed size to copy or hash.
+    #[inline]
+    pub fn padded(&self) -> Option<(&[u8; Self::INLINE], usize)> {
+        match &self.0 {
+            Text::Inline(bytes, length) => Some((bytes, usize::from(*length))),
+            Text::Shared(_) => None,
+        }
+    }
+}
+
+impl Ord for Name {
+    fn cmp(&self, other: &Self) -> std::cmp::Ordering {
+        self.as_bytes().cmp(other.as_bytes())
+    }
+}
+
+impl PartialOrd for Name {
+    fn partial_cmp(&self, other: &Self) -> Option<std::cmp::Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl From<&Name> for Name {
+    fn from(name: &Name) -> Self {
+        name.clone()
+    }
+}
+
+/// The text between a pair of quotes. PTX has no escapes.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct StringLiteral(Box<str>);
+
+impl StringLiteral {
+    /// A string with this text. `"` becomes `'`; NUL and what is not ASCII, which ptxas refuses, become `?`.
+    pub fn new(text: &str) -> Self {
+        if Self::can_hold(text) {
+            return Self(text.into());
+        }
+        Self(text.replace('"', "'").replace(|c: char| c == '\0' || !c.is_ascii(), "?").into())
+    }
+
+    /// Whether [`StringLiteral::new`] keeps this text as it is.
+    pub fn can_hold(text: &str) -> bool {
+        text.is_ascii() && memchr::memchr2(b'"', 0, text.as_bytes()).is_none()
+    }
+
+    /// The text, without quotes.
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+macro_rules! string_like {
+    ($($ty:ty),*) => {$(
+        impl From<&str> for $ty {
+            fn from(text: &str) -> Self {
+                Self::new(text)
+            }
+        }
+
+        impl From<String> for $ty {
+            fn from(text: String) -> Self {
+                Self::new(&text)
+            }
+        }
+
+        impl PartialEq<str> for $ty {
+            fn eq(&self, other: &str) -> bool {
+                self.0.as_bytes() == other.as_bytes()
+            }
+        }
+
+        impl PartialEq<&str> for $ty {
+            fn eq(&self, other: &&str) -> bool {
+                self == *other
+            }
+        }
+
+        impl fmt::Display for $ty {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.pad(self.as_str())
+            }
+        }
+
+        impl fmt::Debug for $ty {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                fmt::Debug::fmt(self.as_str(), f)
+            }
+        }
+    )*};
+}
+
+string_like!(Name, StringLiteral);
