@@ -10,25 +10,32 @@ pub(crate) const REGISTERS_PER_TYPE: usize = 300;
 
 /// The lowest version and target number under which the frame declares something.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Needs(Version, u16);
+pub(crate) struct Needs {
+    version: Version,
+    target: u16,
+    /// Whether only the `a` and `f` targets of that target's family will do.
+    family: bool,
+}
 
 impl Needs {
     pub const NOTHING: Self = Self::new(1, 0, 0);
     pub const HANDLES: Self = Self::new(1, 5, 0);
     pub const INDIRECT_CALLS: Self = Self::new(2, 1, 20);
     pub const BRANCH_TARGETS: Self = Self::new(6, 0, 30);
-    pub const METADATA: Self = Self::new(9, 5, 0);
+    pub const METADATA: Self = Self { family: true, ..Self::new(9, 5, 107) };
 
     const fn new(major: u8, minor: u8, target: u16) -> Self {
-        Self(Version::new(major, minor), target)
+        Self { version: Version::new(major, minor), target, family: false }
     }
 
     pub fn and(self, other: Self) -> Self {
-        Self(self.0.max(other.0), self.1.max(other.1))
+        let (version, target) = (self.version.max(other.version), self.target.max(other.target));
+        Self { version, target, family: self.family || other.family }
     }
 
     pub fn met_by(self, header: Header) -> bool {
-        header.version >= self.0 && header.target.number >= self.1
+        let in_family = header.target.suffix.is_some() && header.target.number / 10 == self.target / 10;
+        header.version >= self.version && header.target.number >= self.target && (in_family || !self.family)
     }
 }
 
