@@ -65,3 +65,32 @@ impl Parts {
         (self.presence >> field & 1 != 0).then(|| self.operand(field))
     }
 }
+
+/// Implements [`Modifier`] and its companions for the enum at `index` in the tables.
+macro_rules! modifier_enum {
+    ($name:ident, $index:literal, $($variant:ident $spelling:literal)*) => {
+        impl $crate::Modifier for $name {
+            const ALL: &[Self] = &[$(Self::$variant),*];
+            const SPELLINGS: &[&str] = &[$($spelling),*];
+
+            #[inline]
+            fn info() -> &'static ptx_tables::EnumInfo {
+                $crate::ISA.enums[$index]
+            }
+
+            #[inline]
+            fn index(self) -> usize {
+                self as usize
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            #[inline]
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad($crate::Modifier::as_str(*self))
+            }
+        }
+    };
+}
+
+pub(crate) use modifier_enum;

@@ -1,1 +1,31 @@
+//! Generates typed PTX instructions from `.ptxspec` files.
+//!
+//! [`load`] reads the files with a pest grammar and resolves them into one [`Isa`]. The emitters in [`emit`] read that
+//! and nothing else. [`build`] does both for a build script.
 
+pub mod api;
+pub mod emit;
+pub mod syntax;
+
+mod build_script;
+mod error;
+mod naming;
+mod resolve;
+mod source;
+
+pub use build_script::{build, load_extended};
+pub use emit::Output;
+pub use error::SpecError;
+use ptx_tables::Isa;
+pub use source::Source;
+
+/// Resolves spec files into tables.
+///
+/// The tables are the types that `ptx-ast` holds as statics, so they and the sources are never freed.
+///
+/// # Errors
+/// The first fault, with its file, line and excerpt.
+pub fn load(sources: impl IntoIterator<Item = Source>) -> Result<&'static Isa, SpecError> {
+    let files: Result<Vec<_>, _> = sources.into_iter().map(syntax::parse).collect();
+    resolve::resolve(&files?)
+}

@@ -24,6 +24,8 @@ pub struct InstructionInfo {
     pub summary: &'static str,
     /// Whether `Instruction` holds the struct without a box.
     pub inline: bool,
+    /// The modifiers that ptxas skips where no form has them.
+    pub ignored: &'static [&'static str],
     /// The modifier fields, in the order in which they print.
     pub fields: &'static [Field],
     /// The names of the operand fields, in order, and whether every form has them.

@@ -7,6 +7,8 @@ use crate::{Gate, InstructionInfo, Version};
 pub struct Isa {
     /// Every modifier, indexed by [`Word`].
     pub words: &'static [WordInfo],
+    /// The modifiers that ptxas skips on any instruction that has no use for them.
+    pub ignored: &'static [&'static str],
     /// The enums that modifiers are grouped into.
     pub enums: &'static [&'static EnumInfo],
     /// The instructions, sorted by name.

@@ -27,11 +27,13 @@ impl Isa {
     /// If no form has these modifiers.
     pub fn mnemonic(&'static self, joined: &str, spaced: &[&str]) -> Result<Mnemonic, Mismatch> {
         let (name, info) = self.longest_name(joined).ok_or_else(|| Mismatch::unknown_opcode(self, joined))?;
-        let mut mnemonic = Mnemonic { isa: self, info, modifiers: Modifiers::default() };
-        for text in split_modifiers(&joined[info.name.len()..]).chain(spaced.iter().copied()) {
-            mnemonic.insert(text)?;
-        }
-        mnemonic.validate()?;
+        let blank = Mnemonic { isa: self, info, modifiers: Modifiers::default() };
+        let written = || split_modifiers(&joined[info.name.len()..]).chain(spaced.iter().copied());
+        let mnemonic = blank.with_modifiers(written()).or_else(|mismatch| {
+            let is_ignored =
+                |text| info.ignored.contains(&text) || self.ignored.contains(&text) && !blank.ever_takes(text);
+            blank.with_modifiers(written().filter(|&text| !is_ignored(text))).map_err(|_| mismatch)
+        })?;
 
         // ptxas reads `mul.lo` as one token, so its `.lo` cannot move as other modifiers can.
         let canonical = mnemonic.to_string();
@@ -53,6 +55,11 @@ fn split_modifiers(mut text: &str) -> impl Iterator<Item = &str> {
 }
 
 impl Mnemonic {
+    fn with_modifiers<'a>(mut self, mut written: impl Iterator<Item = &'a str>) -> Result<Self, Mismatch> {
+        written.try_for_each(|text| self.insert(text))?;
+        self.validate().map(|()| self)
+    }
+
     /// Puts a modifier in the first free field that can hold it.
     fn insert(&mut self, text: &str) -> Result<(), Mismatch> {
         let mut occupied = None;

@@ -116,7 +116,7 @@ impl Mismatch {
             !mnemonic.rows().any(|(_, row)| mnemonic.row_allows(row, fault) && mnemonic.row_allows(row, other))
         };
         let culprit = text(fault);
-        let (code, message) = if !(0..row.len()).flat_map(|field| mnemonic.ever_allowed(field)).any(|w| w == culprit) {
+        let (code, message) = if !mnemonic.ever_takes(culprit) {
             (Self::UNKNOWN_MODIFIER, format!("`{name}` has no `{culprit}`"))
         } else if excludes(fault) {
             (Self::COMBINATION, format!("`{name}` does not take `{culprit}` in this position"))
@@ -185,6 +185,11 @@ impl Mnemonic {
         let (isa, info) = (self.isa, self.info);
         let values = info.choices[usize::from(row[field])].iter().filter(|&&value| value != 0);
         values.map(move |&value| isa.text(info.fields[field].word(value)))
+    }
+
+    /// Whether any form has this modifier.
+    pub(crate) fn ever_takes(&self, text: &str) -> bool {
+        (0..self.info.fields.len()).flat_map(|field| self.ever_allowed(field)).any(|other| other == text)
     }
 
     fn ever_allowed(&self, field: usize) -> impl Iterator<Item = &'static str> {

@@ -1,0 +1,387 @@
+//! Turns pest's pairs into a [`File`].
+
+use std::sync::LazyLock;
+
+use pest::Parser;
+use pest::error::{ErrorVariant, InputLocation};
+use pest::pratt_parser::{Assoc, Op, PrattParser};
+use ptx_tables::{Accepts, GateKind, Shape};
+
+use super::{
+    Annotation, Block, Declaration, Element, Entry, Expr, ExprKind, File, Form, Heading, Operand, Scope, Set, Subject,
+    Text,
+};
+use crate::{Source, SpecError};
+
+#[derive(pest_derive::Parser)]
+#[grammar = "syntax/spec.pest"]
+struct Grammar;
+
+type Pair = pest::iterators::Pair<'static, Rule>;
+
+static PRECEDENCE: LazyLock<PrattParser<Rule>> = LazyLock::new(|| {
+    let left = |rule| Op::infix(rule, Assoc::Left);
+    let levels = [left(Rule::or), left(Rule::and), left(Rule::compare) | Op::postfix(Rule::within), left(Rule::sum)];
+    levels.into_iter().fold(PrattParser::new(), PrattParser::op).op(left(Rule::product)).op(Op::prefix(Rule::not))
+});
+
+/// Reads one spec file.
+///
+/// # Errors
+/// If it does not follow the grammar.
+pub fn parse(source: Source) -> Result<File, SpecError> {
+    let mut reader = Reader { source, file: File::default() };
+    reader.refuse_deep_nesting()?;
+    for pair in Grammar::parse(Rule::file, source.text).map_err(|error| reader.syntax_error(&error))? {
+        match pair.as_rule() {
+            Rule::annotation => reader.annotation(pair)?,
+            Rule::set => reader.set(pair),
+            Rule::form => reader.form(pair)?,
+            _ => {}
+        }
+    }
+    Ok(reader.file)
+}
+
+struct Reader {
+    source: Source,
+    file: File,
+}
+
+fn children(pair: &Pair, rule: Rule) -> impl Iterator<Item = Pair> + use<> {
+    pair.clone().into_inner().filter(move |child| child.as_rule() == rule)
+}
+
+fn first_child(pair: &Pair) -> Pair {
+    pair.clone().into_inner().next().expect("the grammar gives this rule a child")
+}
+
+impl Reader {
+    fn at(&self, start: usize) -> Text {
+        let length = self.source.text[start..].chars().next().map_or(0, char::len_utf8);
+        Text { source: self.source, start, end: start + length }
+    }
+
+    /// Backtracking over nested brackets takes exponential time, and long chains of operators a deep stack.
+    fn refuse_deep_nesting(&self) -> Result<(), SpecError> {
+        const BRACKETS: usize = 8;
+        const OPERATORS: usize = 256;
+        let (mut depth, mut operators, mut offset) = (0usize, 0, 0);
+        for line in self.source.text.split_inclusive('\n') {
+            let code = line.split("//").next().unwrap_or(line).split('"').next().unwrap_or(line);
+            for (column, byte) in code.bytes().enumerate() {
+                match byte {
+                    b'(' | b'[' | b'{' => depth += 1,
+                    b')' | b']' | b'}' => depth = depth.saturating_sub(1),
+                    b'!' | b'?' | b'|' | b'&' | b'+' | b'-' | b'*' | b'/' | b'%' | b'<' | b'>' | b'=' => operators += 1,
+                    b';' | b'@' => operators = 0,
+                    _ => {}
+                }
+                if depth > BRACKETS || operators > OPERATORS {
+                    let message = format!("a statement may nest {BRACKETS} brackets and have {OPERATORS} operators");
+                    return Err(self.at(offset + column).error(message));
+                }
+            }
+            offset += line.len();
+        }
+        Ok(())
+    }
+
+    fn syntax_error(&self, error: &pest::error::Error<Rule>) -> SpecError {
+        let (InputLocation::Pos(start) | InputLocation::Span((start, _))) = error.location;
+        if self.source.text.contains('\0') {
+            return self.at(0).error("the file has NUL bytes: save it as UTF-8, not UTF-16");
+        }
+        let ErrorVariant::ParsingError { positives, .. } = &error.variant else {
+            return self.at(start).error(error.variant.message());
+        };
+        let mut expected: Vec<_> = positives.iter().filter_map(|&rule| describe(rule)).collect();
+        expected.sort_unstable();
+        expected.dedup();
+        let expected =
+            if expected.is_empty() { "a form, a set or an annotation".into() } else { expected.join(", or ") };
+        self.at(start).error(format!("expected {expected}"))
+    }
+
+    fn text(&self, pair: &Pair) -> Text {
+        let span = pair.as_span();
+        let quotes = usize::from(pair.as_rule() == Rule::string);
+        Text {
+            source: self.source,
+            start: span.start() + quotes,
+            end: span.start() + pair.as_str().trim_end().len() - quotes,
+        }
+    }
+
+    fn texts(&self, pair: &Pair, rule: Rule) -> Vec<Text> {
+        pair.clone()
+            .into_inner()
+            .flatten()
+            .filter(|inner| inner.as_rule() == rule)
+            .map(|inner| self.text(&inner))
+            .collect()
+    }
+
+    /// The scope that a set or annotation at this point belongs to.
+    fn scope(&mut self) -> &mut Scope {
+        match self.file.entries.last_mut() {
+            None => &mut self.file.head,
+            Some(entry) => entry.blocks.last_mut().map_or(&mut entry.head, |block| &mut block.scope),
+        }
+    }
+
+    fn begin_entry(&mut self, subject: Subject) {
+        self.file.entries.push(Entry { subject, head: Scope::default(), blocks: Vec::new() });
+    }
+
+    fn set(&mut self, pair: Pair) {
+        let names = children(&pair, Rule::set_name).map(|name| self.text(&name)).collect();
+        let set = Set { text: self.text(&pair), names, members: self.members(&pair) };
+        self.scope().sets.push(set);
+    }
+
+    fn members(&self, parent: &Pair) -> Vec<Vec<Element>> {
+        children(parent, Rule::members).flat_map(Pair::into_inner).map(|member| self.elements(&member)).collect()
+    }
+
+    fn elements(&self, pair: &Pair) -> Vec<Element> {
+        pair.clone().into_inner().filter_map(|inner| self.element(inner)).collect()
+    }
+
+    fn element(&self, pair: Pair) -> Option<Element> {
+        match pair.as_rule() {
+            Rule::modifier => self.element(first_child(&pair)),
+            Rule::suffix => Some(Element::Word { stem: self.text(&pair), suffixes: vec![String::new()] }),
+            Rule::undotted => {
+                let mut inner = pair.into_inner();
+                let stem = self.text(&inner.next()?);
+                let choice = inner.next();
+                let optional = choice.as_ref().is_none_or(|choice| choice.as_rule() == Rule::optional_suffix);
+                let written = choice.into_iter().flat_map(Pair::into_inner);
+                let written = written.map(|suffix| format!("::{}", suffix.as_str().trim_start_matches("::")));
+                Some(Element::Word { stem, suffixes: optional.then(String::new).into_iter().chain(written).collect() })
+            }
+            rule @ (Rule::optional | Rule::choice) => {
+                let alternatives = pair.into_inner().map(|alternative| self.elements(&alternative)).collect();
+                Some(Element::Group { optional: rule == Rule::optional, alternatives })
+            }
+            _ => None,
+        }
+    }
+
+    fn form(&mut self, pair: Pair) -> Result<(), SpecError> {
+        let mut operands = Vec::new();
+        children(&pair, Rule::operands).for_each(|list| self.operands(list, 0, &mut operands));
+        let (text, opcode) = (self.text(&pair), self.text(&first_child(&pair)));
+        let form = Form { text, opcode, elements: self.elements(&pair), operands };
+        if !matches!(self.file.entries.last(), Some(Entry { subject: Subject::Instructions(_), .. })) {
+            self.begin_entry(Subject::Instructions(Vec::new()));
+        }
+        let blocks = &mut self.file.entries.last_mut().ok_or_else(|| text.error("a form needs an entry"))?.blocks;
+        match blocks.last_mut() {
+            Some(block) if block.scope.sets.is_empty() && block.scope.annotations.is_empty() => block.forms.push(form),
+            _ => blocks.push(Block { forms: vec![form], scope: Scope::default() }),
+        }
+        Ok(())
+    }
+
+    fn operands(&self, list: Pair, group: u8, found: &mut Vec<Operand>) {
+        let fresh = |found: &[Operand]| found.iter().map(|other| other.group).fold(group, u8::max).saturating_add(1);
+        for pair in list.into_inner() {
+            match pair.as_rule() {
+                Rule::leading => self.operands(pair, fresh(found), found),
+                Rule::trailing => self.operands(first_child(&pair), fresh(found), found),
+                _ => match self.operand(&pair) {
+                    // Braces around one operand, or around an address, mean "optional" rather than "vector".
+                    Operand { shape: Shape::Vector, parts, .. }
+                        if parts.len() == 1 || parts.iter().any(|part| part.shape != Shape::Value) =>
+                    {
+                        let group = fresh(found);
+                        found.extend(parts.into_iter().map(|part| Operand { group, ..part }));
+                    }
+                    operand => found.push(Operand { group, ..operand }),
+                },
+            }
+        }
+    }
+
+    fn operand(&self, pair: &Pair) -> Operand {
+        let has = |rule| children(pair, rule).next().is_some();
+        let leaf = |name, shape| Operand {
+            name,
+            shape,
+            parts: Vec::new(),
+            group: 0,
+            accepts: Accepts::empty(),
+            selector: None,
+        };
+        let whole = |parts: Vec<Operand>, shape| Operand { parts: parts.clone(), ..leaf(parts[0].name, shape) };
+        let parts = || {
+            let mut parts = Vec::new();
+            self.operands(first_child(pair), 0, &mut parts);
+            parts
+        };
+        let mut operand = match pair.as_rule() {
+            Rule::operand => {
+                let first = self.operand(&first_child(pair));
+                let Some(second) = pair.clone().into_inner().nth(1) else { return first };
+                let group = u8::from(second.as_rule() == Rule::optional_second);
+                whole(vec![first, Operand { group, ..self.operand(&first_child(&second)) }], Shape::Pair)
+            }
+            Rule::value => {
+                let selector = self.texts(pair, Rule::word).pop();
+                Operand { selector, ..leaf(self.texts(pair, Rule::operand_name)[0], Shape::Value) }
+            }
+            Rule::address => match parts() {
+                parts if parts.len() == 1 => leaf(parts[0].name, Shape::Address),
+                parts => whole(parts, Shape::Tuple),
+            },
+            Rule::braces => whole(parts(), Shape::Vector),
+            Rule::list => leaf(self.text(&first_child(pair)), Shape::List),
+            _ => leaf(self.text(pair), Shape::Value),
+        };
+        operand.accepts.set(Accepts::MINUS, has(Rule::minus));
+        operand.accepts.set(Accepts::UNIFIED, has(Rule::unified));
+        operand.accepts.set(Accepts::NEEDS_SELECTOR, has(Rule::word));
+        operand
+    }
+
+    fn expr(&self, pair: Pair) -> Expr {
+        let node = |head: &Pair, kind, arguments| Expr { head: self.text(head), kind, arguments };
+        let inner = |pair: &Pair| pair.clone().into_inner().map(|inner| self.expr(inner)).collect::<Vec<_>>();
+        match pair.as_rule() {
+            Rule::expr => match inner(&pair) {
+                mut only if only.len() == 1 => only.remove(0),
+                arms => node(&pair, ExprKind::If, arms),
+            },
+            Rule::binary => PRECEDENCE
+                .map_primary(|term| self.expr(term))
+                .map_prefix(|op, operand| node(&op, ExprKind::Not, vec![operand]))
+                .map_postfix(|operand, op| node(&op, ExprKind::In, [vec![operand], inner(&op)].concat()))
+                .map_infix(|left, op, right| node(&op, ExprKind::Binary, vec![left, right]))
+                .parse(pair.into_inner()),
+            Rule::call => {
+                let arguments = children(&pair, Rule::arguments).flat_map(|list| inner(&list)).collect();
+                node(&first_child(&pair), ExprKind::Call, arguments)
+            }
+            Rule::interval => node(&pair, ExprKind::Interval, inner(&pair)),
+            Rule::word => node(&pair, ExprKind::Word, Vec::new()),
+            Rule::version => node(&pair, ExprKind::Version, Vec::new()),
+            Rule::integer => node(&pair, ExprKind::Integer, Vec::new()),
+            _ => node(&pair, ExprKind::Name, Vec::new()),
+        }
+    }
+
+    fn annotation(&mut self, whole: Pair) -> Result<(), SpecError> {
+        let (text, pair) = (self.text(&whole), first_child(&whole));
+        let all = |rule| children(&pair, rule).map(|child| self.text(&child)).collect::<Vec<_>>();
+        let one = |rule| all(rule).first().copied();
+        let listed = |outer, rule| children(&pair, outer).flat_map(|list| self.texts(&list, rule)).collect::<Vec<_>>();
+        let terms = |rules: &[Rule]| {
+            let chosen = pair.clone().into_inner().filter(|child| rules.contains(&child.as_rule()));
+            chosen.map(|child| self.expr(child)).collect::<Vec<_>>()
+        };
+        let (name, first) = (one(Rule::name), pair.clone().into_inner().next().map(|first| self.text(&first)));
+        let (string, version, expr) = (one(Rule::string), one(Rule::version), terms(&[Rule::expr]).pop());
+        let attributes = || terms(&[Rule::expr, Rule::word, Rule::call, Rule::name, Rule::version, Rule::integer]);
+        let calls = || terms(&[Rule::call]);
+
+        let annotation = match (pair.as_rule(), first, string, expr) {
+            (Rule::operand_annotation, ..) => {
+                Annotation::Operands { names: all(Rule::operand_name), attributes: attributes() }
+            }
+            (Rule::long_names, ..) => Annotation::Names(all(Rule::dotted)),
+            (Rule::inline, ..) => Annotation::Inline,
+            (rule @ (Rule::require | Rule::forbid), _, reason, Some(condition)) => {
+                Annotation::Rule { holds: rule == Rule::require, condition, reason }
+            }
+            (rule @ (Rule::since | Rule::removed), .., when) => {
+                let kind = if rule == Rule::since { GateKind::Since } else { GateKind::Removed };
+                Annotation::Gate { kind, version, targets: listed(Rule::targets, Rule::name), when }
+            }
+            (Rule::effects, .., when) => Annotation::Effects { names: listed(Rule::names, Rule::name), when },
+            (Rule::definition, Some(name), _, Some(value)) => Annotation::Let { name, value },
+            (Rule::field, ..) => match (listed(Rule::names, Rule::name), name, one(Rule::word), self.members(&pair)) {
+                (names, _, Some(word), _) => Annotation::FlagField { name: names[0], word },
+                (names, name, None, members) => {
+                    let name = name.unwrap_or(text);
+                    if !members.is_empty() {
+                        let declaration =
+                            Declaration::Enum { name, field: None, summary: None, members, extends: false };
+                        self.file.declarations.push(declaration);
+                    }
+                    Annotation::EnumField { names, enum_name: name }
+                }
+            },
+            (Rule::ignored, ..) if !self.file.entries.is_empty() => {
+                Annotation::Ignored(listed(Rule::words, Rule::word))
+            }
+            (Rule::instruction, Some(first), Some(summary), _) => {
+                self.heading(Heading { name: first, type_name: name, summary });
+                return Ok(());
+            }
+            (Rule::special, Some(name), Some(summary), _) => {
+                let (count, mut attributes) = (one(Rule::integer), attributes());
+                attributes.retain(|attribute| attribute.kind != ExprKind::Integer);
+                self.begin_entry(Subject::Special { name, count, attributes, summary });
+                return Ok(());
+            }
+            (Rule::feature, Some(name), Some(summary), _) => {
+                self.begin_entry(Subject::Feature { name, summary });
+                return Ok(());
+            }
+            (rule, first, summary, _) => {
+                let (name, last_name) = (first.unwrap_or(text), all(Rule::name).pop().unwrap_or(text));
+                let declaration = match rule {
+                    Rule::enumeration => {
+                        let (field, extends) = (all(Rule::name).get(1).copied(), one(Rule::extends).is_some());
+                        Declaration::Enum { name, field, summary, members: self.members(&pair), extends }
+                    }
+                    Rule::data_type => {
+                        Declaration::Type { name, kind: last_name, bits: all(Rule::integer)[0], attributes: calls() }
+                    }
+                    Rule::repeatable => Declaration::Repeatable(listed(Rule::words, Rule::word)),
+                    Rule::ignored => Declaration::Ignored(listed(Rule::words, Rule::word)),
+                    Rule::versions => Declaration::Versions(all(Rule::version)),
+                    Rule::target => Declaration::Target { name, since: all(Rule::version)[0], attributes: calls() },
+                    _ => Declaration::TargetList { name, targets: listed(Rule::targets, Rule::name) },
+                };
+                self.file.declarations.push(declaration);
+                return Ok(());
+            }
+        };
+        if self.file.entries.is_empty() && !matches!(annotation, Annotation::Let { .. }) {
+            return Err(text.error("this annotation must follow an `@instruction` line or a form"));
+        }
+        self.scope().annotations.push((text, annotation));
+        Ok(())
+    }
+
+    fn heading(&mut self, heading: Heading) {
+        match self.file.entries.last_mut() {
+            Some(Entry { subject: Subject::Instructions(headings), head, blocks })
+                if blocks.is_empty() && head.sets.is_empty() && head.annotations.is_empty() =>
+            {
+                headings.push(heading);
+            }
+            _ => self.begin_entry(Subject::Instructions(vec![heading])),
+        }
+    }
+}
+
+/// What to call a rule in a syntax error. Rules that merely continue what came before go unmentioned.
+fn describe(rule: Rule) -> Option<&'static str> {
+    Some(match rule {
+        Rule::end => "`;`",
+        Rule::name | Rule::names | Rule::dotted | Rule::operand_name | Rule::register => "a name",
+        Rule::word | Rule::words | Rule::modifier | Rule::undotted | Rule::stem | Rule::member => "a modifier",
+        Rule::members => "a list of members in braces",
+        Rule::operand | Rule::operands | Rule::value => "an operand",
+        Rule::expr | Rule::binary | Rule::arguments => "an expression",
+        Rule::version => "a version",
+        Rule::integer => "a number",
+        Rule::string => "a text in quotes",
+        Rule::targets => "a target",
+        _ => return None,
+    })
+}
