@@ -1,0 +1,225 @@
+//! Calls against signatures, and the lists that indirect calls and branches refer to.
+
+use ptx_ast::tables::TypeKind;
+use ptx_ast::{
+    BranchTargets, CallPrototype, CallTargets, Diagnostic, FunctionKind, Initializer, Modifier, Name, Node, Operand,
+    Parameter, Signature, StateSpace, Variable, features,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::checker::Checker;
+use crate::codes;
+use crate::function::Owner;
+use crate::linkage::difference;
+use crate::scopes::{Binding, SymbolId, SymbolKind, VariableInfo, VariableRole};
+
+/// How many different signatures of one `.calltargets` list a call is compared with. It keeps the time linear.
+const SIGNATURES_PER_LIST: usize = 8;
+
+#[derive(Default)]
+pub(crate) struct Calls<'m> {
+    /// For each name that can describe an indirect call, the signatures that the call must match.
+    descriptions: FxHashMap<SymbolId, Vec<&'m Signature>>,
+    /// The `.param` variables that a call has returned a value in.
+    pub returned: FxHashSet<Binding>,
+    /// The number of cooperating blocks that the current function is bound to.
+    pub cta_group: Option<ptx_ast::tables::Word>,
+}
+
+/// The operands of a call, whose names are all declared.
+#[derive(Default)]
+pub(crate) struct Call<'a> {
+    pub results: &'a [Operand],
+    pub arguments: &'a [Operand],
+    pub description: Option<&'a Name>,
+}
+
+impl<'m> Checker<'m> {
+    pub fn call_prototype(&mut self, prototype: &'m CallPrototype) {
+        self.require(features::CALLPROTOTYPE);
+        self.signature(&prototype.signature, Owner::CallPrototype, false);
+        if let Some(id) = self.declare_name(&prototype.label, SymbolKind::CallPrototype) {
+            self.calls.descriptions.insert(id, vec![&prototype.signature]);
+        }
+    }
+
+    pub fn call_targets(&mut self, list: &CallTargets) {
+        self.require(features::CALLTARGETS);
+        if list.functions.is_empty() {
+            self.error(codes::SYNTAX, "`.calltargets` needs a function");
+        }
+        let mut signatures: Vec<&Signature> = Vec::new();
+        for name in &list.functions {
+            let Some(id) = self.resolve(name).map(|binding| binding.symbol) else { continue };
+            let Some(function) = self.functions.get(id) else {
+                self.not_listable(name, id, "`.calltargets` lists functions");
+                continue;
+            };
+            let is_new = signatures.iter().all(|known| difference(known, &function.signature).is_some());
+            if is_new && signatures.len() < SIGNATURES_PER_LIST {
+                signatures.push(&function.signature);
+            }
+        }
+        if let Some(id) = self.declare_name(&list.label, SymbolKind::CallTargets) {
+            self.calls.descriptions.insert(id, signatures);
+        }
+    }
+
+    pub fn branch_targets(&mut self, list: &BranchTargets) {
+        self.require(features::BRANCHTARGETS);
+        self.declare_name(&list.label, SymbolKind::BranchTargets);
+        if list.targets.is_empty() {
+            self.error(codes::SYNTAX, "`.branchtargets` needs a label");
+        }
+        for target in &list.targets {
+            let member = |index| Name::new(&format!("{}{index}", target.name));
+            // Stopping at the first fault bounds a range by the number of labels that exist.
+            match target.range {
+                Some(count) => (0..count).all(|index| self.branch_target(&member(index))),
+                None => self.branch_target(&target.name),
+            };
+        }
+    }
+
+    fn branch_target(&mut self, name: &Name) -> bool {
+        let Some(id) = self.resolve(name).map(|binding| binding.symbol) else { return false };
+        let is_label = matches!(self.scopes[id].kind, SymbolKind::Label);
+        if !is_label {
+            self.not_listable(name, id, "`.branchtargets` lists labels");
+        }
+        is_label
+    }
+
+    fn not_listable(&mut self, name: &Name, id: SymbolId, rule: &str) {
+        let symbol = &self.scopes[id];
+        let message = format!("{rule}, but `{name}` is {}", symbol.describe());
+        self.diagnostics.push(self.error_about(codes::DIRECTIVE, name, symbol, message));
+    }
+
+    /// An array that starts with a function can describe an indirect call. ptxas looks no further than that function.
+    pub fn note_call_table(&mut self, variable: &Variable, initializer: &Initializer) {
+        let Initializer::List(elements) = initializer else { return };
+        let first = elements.iter().find_map(|element| {
+            let value = if let Initializer::Masked(masked) = element { &masked.value } else { element };
+            let Initializer::Address(address) = value else { return None };
+            self.functions.get(self.scopes.resolve(&address.name)?.symbol)
+        });
+        if let Some((function, table)) = first.zip(self.scopes.resolve(&variable.name)) {
+            self.calls.descriptions.insert(table.symbol, vec![&function.signature]);
+        }
+    }
+
+    pub fn call(&mut self, callee: &Name, call: &Call) {
+        self.calls.returned.extend(call.results.iter().filter_map(|result| self.scopes.resolve(result.as_name()?)));
+        match self.match_call(callee, call) {
+            Ok(true) => self.require(features::NARROW_PARAMETER),
+            Ok(false) => {}
+            Err(error) => self.diagnostics.push(*error),
+        }
+    }
+
+    /// Returns whether the call passes something that the calling convention has no place for.
+    fn match_call(&self, callee: &Name, call: &Call) -> Result<bool, Box<Diagnostic>> {
+        let Some((binding, symbol)) = self.scopes.lookup(callee) else { return Ok(false) };
+        let is_pointer = symbol.as_register().is_some_and(|register| {
+            register.lanes == 0 && register.ty.kind() != TypeKind::Float && matches!(register.ty.bits(), 32 | 64)
+        });
+        let message = match (self.functions.get(binding.symbol), call.description) {
+            (Some(function), None) if function.kind == FunctionKind::Func => {
+                self.match_signature(&function.signature, callee, call)?;
+                let mut formals = function.signature.results.iter().chain(&function.signature.parameters);
+                let has_convention = function.signature.results.len() <= 1 && function.body.is_some();
+                return Ok(has_convention && formals.any(|formal| is_narrow(&formal.kind)));
+            }
+            (None, Some(description)) if is_pointer => {
+                return self.match_description(description, call).map(|()| false);
+            }
+            (Some(function), Some(_)) if !function.is_kernel() => {
+                format!("`{callee}` is called by name, so the call takes no prototype")
+            }
+            (None, None) if is_pointer => {
+                format!(
+                    "a call through `{callee}` needs a `.callprototype` or `.calltargets` label as its last operand"
+                )
+            }
+            _ => format!("`{callee}` cannot be called: it is {}", symbol.describe()),
+        };
+        Err(self.error_about(codes::CALL, callee, symbol, message).into())
+    }
+
+    fn match_description(&self, name: &Name, call: &Call) -> Result<(), Box<Diagnostic>> {
+        let Some((binding, symbol)) = self.scopes.lookup(name) else { return Ok(()) };
+        let Some(signatures) = self.calls.descriptions.get(&binding.symbol) else {
+            let wanted = "a `.callprototype`, a `.calltargets` list or an array of functions";
+            let message = format!("an indirect call needs {wanted}, but `{name}` is {}", symbol.describe());
+            return Err(self.error_about(codes::CALL, name, symbol, message).into());
+        };
+        signatures.iter().try_for_each(|signature| self.match_signature(signature, name, call))
+    }
+
+    fn match_signature(&self, signature: &Signature, name: &Name, call: &Call) -> Result<(), Box<Diagnostic>> {
+        let is_open = |formal: &Node<Parameter>| formal.kind.dimensions.first().is_some_and(|n| n.unwrap_or(0) == 0);
+        let lists =
+            [("return value", &signature.results, call.results), ("argument", &signature.parameters, call.arguments)];
+        for (noun, formals, actuals) in lists {
+            let (wanted, found) = (formals.len(), actuals.len());
+            // An open array at the end may be left out.
+            if wanted != found && !(wanted == found + 1 && formals.last().is_some_and(is_open)) {
+                let plural = if wanted == 1 { "" } else { "s" };
+                let message = format!("`{name}` has {wanted} {noun}{plural}, but the call has {found}");
+                let mut error = Diagnostic::error(codes::CALL, self.origin, message).with_focus(name.as_str());
+                error.related = self.scopes.lookup(name).map(|(_, symbol)| (symbol.origin, "declared here".into()));
+                return Err(error.into());
+            }
+            for (index, (formal, actual)) in formals.iter().zip(actuals).enumerate() {
+                let wanted = VariableInfo::new(&formal.kind.storage, &formal.kind.dimensions, None);
+                if let Some(found) = self.mismatch(&wanted, actual, noun == "argument") {
+                    let (position, wanted) = (index + 1, wanted.describe());
+                    let message = format!("{noun} {position} of `{name}` is {wanted}, but {found}");
+                    let mut error = Diagnostic::error(codes::CALL, self.origin, message);
+                    error.focus = actual.as_name().map(Name::to_string);
+                    return Err(error.with_related(formal.origin(), "declared here").into());
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Why an operand cannot stand for a parameter or return value, if it cannot.
+    fn mismatch(&self, formal: &VariableInfo, actual: &Operand, is_argument: bool) -> Option<String> {
+        let (name, symbol) = match (actual, actual.evaluate()) {
+            (Operand::Name(name), _) => (name, self.scopes.lookup(name)?.1),
+            (Operand::Sink, _) if !is_argument => return None,
+            (_, Some(Ok(value))) if is_argument => {
+                let is_integer = value.as_integer().is_some();
+                let fits = formal.ty.kind() == TypeKind::Bits || is_integer != (formal.ty.kind() == TypeKind::Float);
+                let kind = if is_integer { "an integer" } else { "a float" };
+                return (!fits || formal.is_array || formal.lanes != 0).then(|| format!("the call passes {kind}"));
+            }
+            _ => return Some("the call has neither a register nor a `.param` variable there".into()),
+        };
+        let passable = symbol.as_variable().filter(|found| matches!(found.space, StateSpace::Reg | StateSpace::Param));
+        let fits = |found: &VariableInfo| match (formal.is_array, found.is_array) {
+            (true, true) => formal.size == found.size || formal.size == 0,
+            (false, false) => formal.lanes == found.lanes && formal.ty.type_info().registers.contains(&found.ty.word()),
+            _ => false,
+        };
+        match passable.filter(|found| fits(found)) {
+            None => Some(format!("`{name}` is {}", symbol.describe())),
+            Some(found) if found.space == StateSpace::Reg => None,
+            Some(found) if found.role != VariableRole::Plain => {
+                Some(format!("`{name}` belongs to the caller's own signature; copy it to another variable"))
+            }
+            Some(found) if found.align != formal.align => {
+                Some(format!("it is aligned to {} bytes and `{name}` to {}", formal.align, found.align))
+            }
+            Some(_) => None,
+        }
+    }
+}
+
+fn is_narrow(formal: &Parameter) -> bool {
+    let ty = formal.storage.ty;
+    let is_scalar = formal.dimensions.is_empty() && formal.storage.vector.is_none();
+    is_scalar && ty.bits() < 32 && matches!(ty.kind(), TypeKind::Pred | TypeKind::Signed | TypeKind::Unsigned)
+}

@@ -1,0 +1,35 @@
+//! Checks NVIDIA PTX as ptxas does, without CUDA: names, operands, declarations, versions and targets.
+//!
+//! [`check`] lists the faults of a module. [`requires`] says which headers it could have, and [`retarget`] gives it
+//! another. [`Scopes`] is the name resolution that they are built on.
+
+pub mod codes;
+
+mod call;
+mod checker;
+mod debug;
+mod declaration;
+mod function;
+mod header;
+mod initializer;
+mod instruction;
+mod linkage;
+mod pragma;
+mod requirements;
+mod retarget;
+mod scopes;
+mod support;
+mod undeclared;
+
+pub use requirements::{Need, Requirements, requires};
+pub use retarget::{NewVersion, retarget};
+pub use scopes::{Binding, Duplicate, Scopes, Symbol, SymbolId, SymbolKind, VariableInfo, VariableRole};
+
+use ptx_ast::{Diagnostic, Module};
+
+/// Every fault of a module, parsed or built. ptxas refuses the module if any of them [is an error](Diagnostic::is_error).
+///
+/// What the recovering parser left as [`Invalid`](ptx_ast::Invalid) is not reported again.
+pub fn check(module: &Module) -> Vec<Diagnostic> {
+    checker::Checker::new(module, None).run().0
+}

@@ -1,0 +1,160 @@
+//! Prototypes, definitions and aliases of the same function.
+
+use std::collections::BTreeMap;
+
+use ptx_ast::{Alias, Function, FunctionDirective, Linkage, Name, Node, Parameter, Signature, features};
+use rustc_hash::FxHashSet;
+
+use crate::checker::Checker;
+use crate::codes;
+use crate::scopes::{Duplicate, Symbol, SymbolId, SymbolKind, VariableInfo};
+
+/// What the module has said so far about the names that it can declare more than once.
+#[derive(Default)]
+pub(crate) struct Functions<'m> {
+    known: BTreeMap<SymbolId, Declared<'m>>,
+    /// The variables that only `.extern` declarations have named.
+    pub external_variables: FxHashSet<SymbolId>,
+}
+
+struct Declared<'m> {
+    first: &'m Function,
+    definition: Definition,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Definition {
+    Missing,
+    Body,
+    Alias,
+    /// A declaration is at fault, so the lack of a definition is no news.
+    Doubtful,
+}
+
+impl<'m> Functions<'m> {
+    /// The first declaration of a function.
+    pub fn get(&self, id: SymbolId) -> Option<&'m Function> {
+        self.known.get(&id).map(|declared| declared.first)
+    }
+
+    fn define(&mut self, id: SymbolId, definition: Definition) {
+        self.known.entry(id).and_modify(|declared| declared.definition = definition);
+    }
+}
+
+impl<'m> Checker<'m> {
+    pub fn declare_function(&mut self, function: &'m Function) {
+        let name = &function.name;
+        let definition = if function.body.is_some() { Definition::Body } else { Definition::Missing };
+        let previous = match self.scopes.declare(Symbol::new(name, SymbolKind::Function(function.kind), self.origin)) {
+            Ok(id) => {
+                self.functions.known.insert(id, Declared { first: function, definition });
+                return;
+            }
+            Err(Duplicate { previous }) => previous,
+        };
+        let Some(&Declared { first, definition: earlier }) = self.functions.known.get(&previous) else {
+            return self.duplicate(name, Duplicate { previous });
+        };
+
+        let linkage =
+            |function: &Function| function.linkage.map_or("without linkage".into(), |l| format!("`{}`", l.as_str()));
+        let inherits = function.linkage.is_none() && first.linkage != Some(Linkage::Extern);
+        let fault = match (earlier, definition) {
+            (Definition::Body, Definition::Missing) => {
+                Some((codes::DUPLICATE, format!("a prototype of `{name}` cannot follow its definition")))
+            }
+            (Definition::Body | Definition::Alias, Definition::Body) => {
+                Some((codes::DUPLICATE, format!("`{name}` is already defined")))
+            }
+            _ if first.kind != function.kind => {
+                Some((codes::REDECLARATION, format!("`{name}` is declared both as `.entry` and as `.func`")))
+            }
+            _ if first.linkage != function.linkage && !inherits => {
+                let message = format!("`{name}` was declared {}, and now {}", linkage(first), linkage(function));
+                Some((codes::REDECLARATION, message))
+            }
+            _ => difference(&first.signature, &function.signature)
+                .map(|what| (codes::REDECLARATION, format!("`{name}` differs from its prototype in {what}"))),
+        };
+        if definition == Definition::Body {
+            self.functions.define(previous, Definition::Body);
+        } else if fault.is_some() && earlier == Definition::Missing {
+            self.functions.define(previous, Definition::Doubtful);
+        }
+        if let Some((code, message)) = fault {
+            self.diagnostics.push(self.error_about(code, name, &self.scopes[previous], message));
+        }
+    }
+
+    pub fn alias(&mut self, Alias { name, aliasee }: &Alias) {
+        self.require(features::ALIAS);
+        let (new, old) = (self.aliased_function(name), self.aliased_function(aliasee));
+        let Some(new) = new else { return };
+        let Declared { first: prototype, definition } = self.functions.known[&new];
+        if definition == Definition::Missing {
+            self.functions.define(new, Definition::Alias);
+        }
+        let Some(old) = old else { return };
+        let target = &self.functions.known[&old];
+        let (culprit, id, message) = match (definition, target.first.linkage) {
+            _ if new == old => (name, new, "a function cannot be an alias of itself".into()),
+            (Definition::Body | Definition::Alias, _) => (name, new, format!("`{name}` is already defined")),
+            (_, Some(linkage @ (Linkage::Extern | Linkage::Weak))) => {
+                (aliasee, old, format!("`{aliasee}` is `{}`, so it cannot have an alias", linkage.as_str()))
+            }
+            _ if target.definition == Definition::Alias => (aliasee, old, format!("`{aliasee}` is itself an alias")),
+            _ => match difference(&prototype.signature, &target.first.signature) {
+                Some(what) => (aliasee, old, format!("`{name}` differs from `{aliasee}` in {what}")),
+                None => return,
+            },
+        };
+        self.diagnostics.push(self.error_about(codes::DIRECTIVE, culprit, &self.scopes[id], message));
+    }
+
+    fn aliased_function(&mut self, name: &Name) -> Option<SymbolId> {
+        let id = self.resolve(name)?.symbol;
+        if self.functions.get(id).is_some_and(|function| !function.is_kernel()) {
+            return Some(id);
+        }
+        let symbol = &self.scopes[id];
+        let message = format!("`.alias` takes two `.func` names, but `{name}` is {}", symbol.describe());
+        self.diagnostics.push(self.error_about(codes::DIRECTIVE, name, symbol, message));
+        None
+    }
+
+    /// Reports the prototypes that nothing has defined.
+    pub fn finish_functions(&mut self) {
+        for (id, Declared { first, definition }) in std::mem::take(&mut self.functions.known) {
+            let name = &first.name;
+            if definition == Definition::Missing
+                && first.linkage != Some(Linkage::Extern)
+                && !self.undeclared.is_excused(name)
+            {
+                self.origin = self.scopes[id].origin;
+                self.error_at(codes::UNDEFINED, name, format!("`{name}` is never defined, and is not `.extern`"));
+            }
+        }
+    }
+}
+
+/// The first thing in which two signatures differ, names aside.
+pub(crate) fn difference(a: &Signature, b: &Signature) -> Option<String> {
+    fn shape(node: &Node<Parameter>) -> VariableInfo {
+        VariableInfo::new(&node.kind.storage, &node.kind.dimensions, None)
+    }
+    fn conventions(signature: &Signature) -> [Option<&FunctionDirective>; 3] {
+        let directives = || signature.directives.iter().map(|node| &node.kind);
+        [".noreturn", ".abi_preserve", ".abi_preserve_control"].map(|name| directives().find(|d| d.name() == name))
+    }
+    for (noun, a, b) in [("return value", &a.results, &b.results), ("parameter", &a.parameters, &b.parameters)] {
+        if a.len() != b.len() {
+            return Some(format!("the number of {noun}s"));
+        }
+        if let Some(index) = a.iter().zip(b).position(|(a, b)| shape(a) != shape(b)) {
+            return Some(format!("the space, type or alignment of {noun} {}", index + 1));
+        }
+    }
+    let (a, b) = conventions(a).into_iter().zip(conventions(b)).find(|(a, b)| a != b)?;
+    Some(format!("`{}`", a.or(b)?.name()))
+}

@@ -1,0 +1,83 @@
+//! Feeds whole items and statements to [`Scopes`], for passes that need not hear of duplicates.
+
+use ptx_ast::{Declaration, Function, Item, ItemKind, MetadataValue, Name, Operand, Origin, Statement, StatementKind};
+
+use super::{Duplicate, Scopes, Symbol, SymbolId, SymbolKind, VariableRole};
+
+impl Scopes {
+    /// Declares what an item declares, and gives the symbols in order. A repeated name gives its earlier symbol.
+    ///
+    /// For a function this is its name: follow with [`Scopes::enter_function`] to walk its body.
+    pub fn declare_item(&mut self, item: &Item) -> Vec<SymbolId> {
+        let origin = item.origin();
+        match &item.kind {
+            ItemKind::Declaration(declaration) => self.declare_variables(declaration, origin),
+            ItemKind::Function(function) => {
+                self.declare_name(&function.name, SymbolKind::Function(function.kind), origin)
+            }
+            ItemKind::Metadata(section) => {
+                let values = section.elements.iter().flat_map(|element| &element.kind.values);
+                let labels = values.filter_map(|value| match value {
+                    MetadataValue::Label(label) => Some(Symbol::new(label.as_str(), SymbolKind::Metadata, origin)),
+                    _ => None,
+                });
+                self.declare_all(labels)
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// Declares what a statement declares, as [`Scopes::declare_item`] does. A label is declared where it stands.
+    ///
+    /// A nested block is not entered: call [`Scopes::enter_block`] and [`Scopes::leave_block`] around its statements.
+    pub fn declare_statement(&mut self, statement: &Statement) -> Vec<SymbolId> {
+        let (name, kind) = match &statement.kind {
+            StatementKind::Declaration(declaration) => return self.declare_variables(declaration, statement.origin()),
+            StatementKind::Label(name) => (name, SymbolKind::Label),
+            StatementKind::CallPrototype(prototype) => (&prototype.label, SymbolKind::CallPrototype),
+            StatementKind::CallTargets(list) => (&list.label, SymbolKind::CallTargets),
+            StatementKind::BranchTargets(list) => (&list.label, SymbolKind::BranchTargets),
+            StatementKind::Function(function) => (&function.name, SymbolKind::Function(function.kind)),
+            _ => return Vec::new(),
+        };
+        self.declare_name(name, kind, statement.origin())
+    }
+
+    /// Opens a function's body as a block, and gives the symbols of its results and then of its parameters.
+    pub fn enter_function(&mut self, function: &Function) -> Vec<SymbolId> {
+        self.enter_block(function.body.as_deref().unwrap_or_default());
+        let results = function.signature.results.iter().map(|node| (node, VariableRole::Result));
+        let parameters = function.signature.parameters.iter().map(|node| (node, VariableRole::Parameter));
+        self.declare_all(
+            results.chain(parameters).map(|(node, role)| Symbol::parameter(&node.kind, role, node.origin())),
+        )
+    }
+
+    fn declare_variables(&mut self, declaration: &Declaration, origin: Origin) -> Vec<SymbolId> {
+        let variables = declaration.variables.iter();
+        self.declare_all(variables.map(|variable| Symbol::variable(&declaration.storage, variable, origin)))
+    }
+
+    fn declare_name(&mut self, name: &Name, kind: SymbolKind, origin: Origin) -> Vec<SymbolId> {
+        self.declare_all([Symbol::new(name, kind, origin)])
+    }
+
+    fn declare_all(&mut self, symbols: impl IntoIterator<Item = Symbol>) -> Vec<SymbolId> {
+        symbols
+            .into_iter()
+            .map(|symbol| self.declare(symbol).unwrap_or_else(|Duplicate { previous }| previous))
+            .collect()
+    }
+}
+
+/// Calls `visit` with each name in an operand.
+pub(crate) fn for_each_name<'a>(operand: &'a Operand, visit: &mut impl FnMut(&'a Name)) {
+    match operand {
+        Operand::Name(name) => visit(name),
+        Operand::Select(select) => visit(&select.name),
+        Operand::Offset(offset) => visit(&offset.name),
+        Operand::Address(address) => address.base.iter().for_each(visit),
+        Operand::Element(element) => [&element.array].into_iter().chain(&element.index.base).for_each(visit),
+        _ => operand.children().iter().for_each(|child| for_each_name(child, visit)),
+    }
+}
