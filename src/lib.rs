@@ -1,1 +1,18 @@
-//! PTX.
+//! Parse, print, check, build and rewrite NVIDIA PTX, with a typed struct for every instruction.
+//!
+//! ```
+//! use ptx::ast::{Instruction, StateSpace};
+//!
+//! let module = ptx::parse(".version 8.0 .target sm_80 .entry k() { ld.u32.global %r1,[%rd1]; }")?;
+//! let body = module.functions().next().and_then(|kernel| kernel.body.as_ref()).unwrap();
+//! let Some(Instruction::Ld(ld)) = body[0].instruction() else { unreachable!() };
+//! assert_eq!(ld.space, Some(StateSpace::Global));
+//! assert!(ptx::print(&module).contains("\tld.global.u32 \t%r1, [%rd1];\n"));
+//! # Ok::<(), ptx::ParseError>(())
+//! ```
+
+pub use ptx_ast::{self as ast, Diagnostic, Instruction, Module, Report, Severity, Version, instructions, modifiers};
+pub use ptx_parser::{
+    self as parser, ParseError, items, parse, parse_instruction, parse_operand, parse_recovering, parse_statement,
+};
+pub use ptx_unparser::{self as unparser, print, to_text, to_tokens};

@@ -11,8 +11,9 @@ pub enum TokenKind {
     /// A name or an opcode's first word: `%r1`, `add`, `$L__BB0_1`.
     #[regex(r"[a-zA-Z][a-zA-Z0-9_$]*|[_$%][a-zA-Z0-9_$]+")]
     Identifier,
-    /// A directive, modifier, selector or section name: `.reg`, `.shared::cta`, `.16x64b`, `.sp::2:4`.
+    /// A directive, modifier, selector or section name: `.reg`, `.shared::cta`, `.16x64b`, `.sp::2:4`, `.const[2]`.
     #[regex(r"\.([a-zA-Z_]|[0-9]+[a-df-zA-DF-Z])[a-zA-Z0-9_$]*(::[a-zA-Z0-9_]+(:[0-9]+)?)*")]
+    #[regex(r"\.const\[[0-9]+\]")]
     DotWord,
     /// An integer in any base, without a sign.
     #[regex(r"([0-9]+|0[xX][0-9a-fA-F]+|0[bB][01]+)U?")]

@@ -96,6 +96,13 @@ impl Name {
         }
     }
 
+    /// The inverse of [`Name::padded`], for bytes that are known to be a name.
+    #[doc(hidden)]
+    #[inline]
+    pub fn from_padded(bytes: [u8; Self::INLINE], length: u8) -> Self {
+        Self(Text::Inline(bytes, length))
+    }
+
     /// Whether a program may declare something with this name.
     pub fn is_identifier(text: &str) -> bool {
         let is_token = text.starts_with(|c: char| c.is_ascii_graphic())

@@ -77,7 +77,6 @@ pub struct Section {
 /// Part of a [`Section`]. The types are `.b8`, `.b16`, `.b32` and `.b64`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[non_exhaustive]
 pub enum SectionEntry {
     /// `name:`.
     Label(Name),
@@ -140,7 +139,6 @@ pub struct Metadata {
 /// A value of a [`Metadata`] element.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[non_exhaustive]
 pub enum MetadataValue {
     /// A string.
     String(StringLiteral),

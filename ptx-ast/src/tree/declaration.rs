@@ -29,7 +29,6 @@ impl Linkage {
 /// One entry of `.attribute(...)`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[non_exhaustive]
 pub enum Attribute {
     /// `.managed`: the host can address it too.
     Managed,
@@ -150,7 +149,6 @@ impl<T: Into<Name>> From<T> for Variable {
 /// An initial value. Collect an iterator of these to get a list in its most compact variant.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[non_exhaustive]
 pub enum Initializer {
     /// A constant.
     Const(Expr),

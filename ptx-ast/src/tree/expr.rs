@@ -145,7 +145,6 @@ impl fmt::Debug for Float {
 /// A constant expression, as written. [`Expr::evaluate`] gives its value.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[non_exhaustive]
 pub enum Expr {
     /// An integer.
     Int(Integer),

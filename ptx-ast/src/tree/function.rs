@@ -130,7 +130,6 @@ pub struct Pointer {
 /// A directive between a function's parameters and its body.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[non_exhaustive]
 pub enum FunctionDirective {
     /// `.maxntid x, y, z`: the largest block. It has one to three numbers, as have the next two.
     MaxNtid(Vec<u32>),

@@ -95,7 +95,6 @@ pub type Item = Node<ItemKind>;
 /// What an [`Item`] is.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[non_exhaustive]
 pub enum ItemKind {
     /// `.version 9.0`.
     Version(Version),
@@ -154,7 +153,6 @@ impl From<&str> for Target {
 /// One entry of a `.target` directive.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[non_exhaustive]
 pub enum TargetEntry {
     /// An architecture, such as `sm_90a`, or a word that this version does not know.
     Architecture(Name),

@@ -7,7 +7,6 @@ use crate::{EvalError, Expr, Float, Integer, Name, ThinVec, Value};
 /// An operand, in 16 bytes. Names, Rust numbers, [`Expr`]s and [`Address`]es convert into one.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[non_exhaustive]
 pub enum Operand {
     /// A register, variable, label or function. Only name resolution tells which.
     Name(Name),

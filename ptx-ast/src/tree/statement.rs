@@ -12,7 +12,6 @@ pub type Statement = Node<StatementKind>;
 /// What a [`Statement`] is.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[non_exhaustive]
 pub enum StatementKind {
     /// An instruction.
     Instruction {

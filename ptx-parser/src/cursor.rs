@@ -1,0 +1,321 @@
+//! The parser's state, and its steps from token to token.
+//!
+//! The cursor always rests on the first byte of a token. Most decisions need only that byte, so the lexer runs only
+//! for words, numbers and strings.
+
+use ptx_ast::lexer::{TokenKind, first_token};
+use ptx_ast::{
+    Comment, Diagnostic, LineMarker, MAX_NESTING, Name, Node, Origin, SourceId, Spacing, Span, StringLiteral, Trivia,
+};
+
+use crate::error::{Result, codes};
+use crate::instruction::Workspace;
+use crate::{MAX_INPUT, Options};
+
+pub(crate) struct Parser<'a> {
+    pub(crate) text: &'a str,
+    pub(crate) source: SourceId,
+    pub(crate) options: Options,
+    /// The offset of the next token.
+    pub(crate) at: usize,
+    /// Its first byte, or 0 at the end.
+    pub(crate) byte: u8,
+    /// The line feeds between it and the token or comment before it.
+    pub(crate) line_feeds: u32,
+    /// Where the last token ended.
+    pub(crate) token_end: usize,
+    /// The comments that were passed but are not yet in the tree.
+    pub(crate) pending: Vec<Node<Trivia>>,
+    /// The faults so far, if the parser goes on after one.
+    pub(crate) errors: Option<Vec<Diagnostic>>,
+    pub(crate) depth: usize,
+    /// How far the search for the end of a body has got.
+    pub(crate) measured: usize,
+    pub(crate) workspace: Workspace,
+}
+
+/// Whether a name can start with this byte.
+#[inline]
+pub(crate) fn starts_name(byte: u8) -> bool {
+    byte == b'%' || byte.is_ascii_alphabetic() || matches!(byte, b'_' | b'$')
+}
+
+impl<'a> Parser<'a> {
+    pub(crate) fn new(text: &'a str, source: SourceId, options: Options) -> Result<Self> {
+        if text.len() > MAX_INPUT {
+            return Err(Diagnostic::error(codes::LIMIT, Origin::Unknown, "the text is longer than 2 GiB").into());
+        }
+        // A C string that was saved whole ends with NUL.
+        let nul = memchr::memchr(0, text.as_bytes()).unwrap_or(text.len());
+        if !text[nul..].trim_start_matches(['\0', '\r', '\n']).is_empty() {
+            let origin = Origin::Text(Span { source, start: nul as u32, end: nul as u32 + 1 });
+            let error = Diagnostic::error(codes::SYNTAX, origin, "a NUL byte cannot stand in PTX text");
+            return Err(error.with_help("this may be a binary file, or text saved as UTF-16 instead of UTF-8").into());
+        }
+        let mut parser = Self {
+            text: &text[..nul],
+            source,
+            options,
+            at: 0,
+            byte: 0,
+            line_feeds: 0,
+            token_end: 0,
+            pending: Vec::new(),
+            errors: None,
+            depth: 0,
+            measured: 0,
+            workspace: Workspace::take(),
+        };
+        parser.advance(text.len() - text.strip_prefix('\u{feff}').unwrap_or(text).len());
+        Ok(parser)
+    }
+
+    #[inline]
+    pub(crate) fn rest(&self) -> &'a str {
+        &self.text[self.at..]
+    }
+
+    #[inline]
+    pub(crate) fn byte_at(&self, offset: usize) -> u8 {
+        self.text.as_bytes().get(offset).copied().unwrap_or(0)
+    }
+
+    #[inline]
+    pub(crate) fn at_end(&self) -> bool {
+        self.byte == 0
+    }
+
+    /// The next token.
+    #[inline]
+    pub(crate) fn peek(&self) -> (Option<TokenKind>, &'a str) {
+        let (kind, length) = first_token(self.rest());
+        (kind, &self.rest()[..length])
+    }
+
+    /// The next token if it starts with a dot, or else "".
+    #[inline]
+    pub(crate) fn peek_dot_word(&self) -> &'a str {
+        match (self.byte == b'.').then(|| self.peek()) {
+            Some((Some(TokenKind::DotWord), word)) => word,
+            _ => "",
+        }
+    }
+
+    /// Moves past a token of this length, and past the white space and comments after it.
+    #[inline]
+    pub(crate) fn advance(&mut self, length: usize) {
+        self.token_end = self.at + length;
+        self.skip_blanks(self.token_end);
+        if matches!(self.byte, b'/' | b'#') {
+            self.skip_trivia();
+        }
+    }
+
+    #[inline]
+    fn skip_blanks(&mut self, mut at: usize) {
+        let mut line_feeds = 0;
+        let mut byte = self.byte_at(at);
+        while matches!(byte, b' ' | b'\t' | b'\n' | b'\r' | 0x0c | 0x1a) {
+            line_feeds += u32::from(byte == b'\n');
+            at += 1;
+            byte = self.byte_at(at);
+        }
+        (self.at, self.byte, self.line_feeds) = (at, byte, line_feeds);
+    }
+
+    /// Stops at a malformed comment or marker, so that whatever expects a token there reports it.
+    #[inline(never)]
+    fn skip_trivia(&mut self) {
+        while matches!(self.byte, b'/' | b'#') {
+            let (trivia, length) = match self.peek() {
+                (Some(TokenKind::Comment), text) => match text.strip_prefix("//") {
+                    Some(line) => (Comment::from_token(line).into(), text.len()),
+                    None => (Comment::block(&text[2..text.len() - 2]).into(), text.len()),
+                },
+                (Some(TokenKind::LineMarker), text) => match line_marker(text) {
+                    Some(marker) => (Trivia::LineMarker(marker), text.len()),
+                    None => return,
+                },
+                _ => return,
+            };
+            self.pending.push(Node::placed(trivia, self.span(self.at, self.at + length), self.spacing()));
+            self.skip_blanks(self.at + length);
+        }
+    }
+
+    /// Moves the comments that were passed into a list of the tree.
+    #[inline]
+    pub(crate) fn flush_trivia<K>(&mut self, list: &mut impl Extend<Node<K>>, wrap: fn(Trivia) -> K) {
+        if !self.pending.is_empty() {
+            list.extend(self.pending.drain(..).map(|node| {
+                let (origin, spacing) = (node.origin(), node.spacing());
+                Node::placed(wrap(node.kind), origin, spacing)
+            }));
+        }
+    }
+
+    /// The white space before the next token.
+    #[inline]
+    pub(crate) fn spacing(&self) -> Spacing {
+        match self.line_feeds {
+            0 => Spacing::SameLine,
+            1 => Spacing::NewLine,
+            _ => Spacing::BlankLine,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn span(&self, start: usize, end: usize) -> Origin {
+        Origin::Text(Span { source: self.source, start: start as u32, end: end as u32 })
+    }
+
+    /// The tokens from `start` up to the cursor.
+    #[inline]
+    pub(crate) fn since(&self, start: usize) -> Origin {
+        self.span(start, self.token_end.max(start))
+    }
+
+    /// Parses something and notes where it stood.
+    #[inline]
+    pub(crate) fn node<K>(&mut self, parse: impl FnOnce(&mut Self) -> Result<K>) -> Result<Node<K>> {
+        let (start, spacing) = (self.at, self.spacing());
+        let kind = parse(self)?;
+        Ok(Node::placed(kind, self.since(start), spacing))
+    }
+
+    /// Parses something one level deeper.
+    #[inline]
+    pub(crate) fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.depth == MAX_NESTING {
+            let message = format!("this is nested more than {MAX_NESTING} levels deep");
+            return Err(Diagnostic::error(codes::LIMIT, self.here(), message).into());
+        }
+        self.depth += 1;
+        let result = parse(self);
+        self.depth -= 1;
+        result
+    }
+
+    #[inline]
+    pub(crate) fn eat(&mut self, punctuation: u8) -> bool {
+        let found = self.byte == punctuation;
+        if found {
+            self.advance(1);
+        }
+        found
+    }
+
+    #[inline]
+    pub(crate) fn expect(&mut self, punctuation: u8) -> Result<()> {
+        if self.eat(punctuation) { Ok(()) } else { Err(self.expected_punctuation(punctuation)) }
+    }
+
+    #[cold]
+    fn expected_punctuation(&self, punctuation: u8) -> Box<Diagnostic> {
+        let mut error = self.expected(&format!("`{}`", char::from(punctuation)));
+        if punctuation == b';' && self.line_feeds > 0 {
+            error.related = Some((self.span(self.token_end, self.token_end), "the statement ends here".into()));
+        }
+        error
+    }
+
+    /// Moves past the next token if it is this word.
+    pub(crate) fn eat_word(&mut self, word: &str) -> bool {
+        let found = self.rest().starts_with(word) && self.peek().1.len() == word.len();
+        if found {
+            self.advance(word.len());
+        }
+        found
+    }
+
+    pub(crate) fn expect_word(&mut self, word: &str) -> Result<()> {
+        if self.eat_word(word) { Ok(()) } else { Err(self.expected(&format!("`{word}`"))) }
+    }
+
+    /// One or more of something, between commas.
+    #[inline]
+    pub(crate) fn separated<T, List: Default + Extend<T>>(
+        &mut self,
+        mut parse: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<List> {
+        let mut list = List::default();
+        loop {
+            list.extend([parse(self)?]);
+            if !self.eat(b',') {
+                return Ok(list);
+            }
+        }
+    }
+
+    /// The length of the name at the cursor, or 0.
+    #[inline]
+    pub(crate) fn name_length(&self) -> usize {
+        match self.peek() {
+            (Some(TokenKind::Identifier), text) if self.byte == b'%' => text.len(),
+            (Some(TokenKind::Identifier), text) if self.byte_at(self.at + text.len()) == b'.' => {
+                self.dotted_length(text)
+            }
+            (Some(TokenKind::Identifier), text) if !Name::is_reserved(text) => text.len(),
+            _ => 0,
+        }
+    }
+
+    /// An opcode such as `mul.lo` is one token to ptxas, and so can be a name.
+    #[cold]
+    fn dotted_length(&self, first: &str) -> usize {
+        let name = ptx_ast::ISA.longest_name(&self.rest()[..self.joined_length(Some(8))]).map(|(name, _)| name);
+        name.filter(|name| !name.contains(':')).map_or(if Name::is_reserved(first) { 0 } else { first.len() }, str::len)
+    }
+
+    /// The length of the word at the cursor together with the modifiers that touch it, or the first few of those.
+    pub(crate) fn joined_length(&self, most: Option<usize>) -> usize {
+        let mut length = self.peek().1.len();
+        for _ in 0..most.unwrap_or(usize::MAX) {
+            match (self.byte_at(self.at + length) == b'.').then(|| first_token(&self.rest()[length..])) {
+                Some((Some(TokenKind::DotWord), more)) => length += more,
+                _ => break,
+            }
+        }
+        length
+    }
+
+    /// Takes the next `length` bytes as a name.
+    #[inline]
+    pub(crate) fn take_name(&mut self, length: usize) -> Name {
+        let name = Name::from_token(self.rest(), length);
+        self.advance(length);
+        name
+    }
+
+    #[inline]
+    pub(crate) fn try_name(&mut self) -> Option<Name> {
+        let length = if starts_name(self.byte) { self.name_length() } else { 0 };
+        (length > 0).then(|| self.take_name(length))
+    }
+
+    #[inline]
+    pub(crate) fn name(&mut self) -> Result<Name> {
+        self.try_name().ok_or_else(|| self.expected("a name"))
+    }
+
+    pub(crate) fn string(&mut self) -> Result<StringLiteral> {
+        let (Some(TokenKind::String), text) = self.peek() else { return Err(self.expected("a string")) };
+        if !text.is_ascii() {
+            return Err(self.error("a string can hold only ASCII characters"));
+        }
+        self.advance(text.len());
+        Ok(ptx_ast::unix_lines(&text[1..text.len() - 1]).into())
+    }
+}
+
+/// Reads `#line N "file"` or `# N "file" flags`.
+fn line_marker(text: &str) -> Option<LineMarker> {
+    let (start, rest) = text[1..].split_once('"')?;
+    let (file, flags) = rest.split_once('"')?;
+    let number = start.trim_ascii().strip_prefix("line");
+    let flags =
+        flags.split_ascii_whitespace().map(|flag| flag.parse().ok()).collect::<Option<ptx_ast::ThinVec<_>>>()?;
+    let line = number.unwrap_or(start).trim_ascii().parse().ok()?;
+    let flags = (number.is_none() || !flags.is_empty()).then_some(flags);
+    file.is_ascii().then(|| LineMarker { line, file: file.into(), flags })
+}

@@ -1,0 +1,188 @@
+//! Literals and constant expressions.
+
+use ptx_ast::lexer::TokenKind;
+use ptx_ast::{BinaryOp, Expr, Float, FloatKind, Integer, Radix, UnaryOp};
+
+use crate::cursor::Parser;
+use crate::error::Result;
+
+impl<'a> Parser<'a> {
+    /// An integer literal without a sign, if one is next.
+    #[inline]
+    pub(crate) fn try_integer(&mut self) -> Result<Option<Integer>> {
+        match self.byte.is_ascii_digit().then(|| self.peek()) {
+            Some((Some(TokenKind::Integer), text)) => self.take_integer(text).map(Some),
+            _ => Ok(None),
+        }
+    }
+
+    #[inline]
+    fn take_integer(&mut self, text: &str) -> Result<Integer> {
+        let (digits, unsigned) =
+            text.as_bytes().strip_suffix(b"U").map_or((text.as_bytes(), false), |rest| (rest, true));
+        let (radix, digits) = match digits {
+            [b'0', b'x' | b'X', digits @ ..] => (Radix::Hexadecimal, digits),
+            [b'0', b'b' | b'B', digits @ ..] => (Radix::Binary, digits),
+            [b'0', _, ..] => (Radix::Octal, digits),
+            _ => (Radix::Decimal, digits),
+        };
+        let mut magnitude = 0u64;
+        for &digit in digits {
+            let digit = (digit & 0xf) + 9 * (digit >> 6);
+            // ptxas lets a literal wrap, unless the top bit is set when another digit follows.
+            if magnitude >> 63 != 0 {
+                return Err(self.error("this integer does not fit in 64 bits"));
+            } else if digit >= radix as u8 {
+                return Err(self.error("an integer that starts with 0 is octal, and has no digit 8 or 9"));
+            }
+            magnitude = magnitude.wrapping_mul(radix as u64).wrapping_add(digit.into());
+        }
+        self.advance(text.len());
+        let mut integer = Integer::new(magnitude, radix);
+        integer.unsigned = unsigned;
+        Ok(integer)
+    }
+
+    /// An integer literal with an optional `-`.
+    #[inline]
+    pub(crate) fn signed_integer(&mut self) -> Result<Integer> {
+        let negative = self.eat(b'-');
+        let mut integer = self.try_integer()?.ok_or_else(|| self.expected("an integer"))?;
+        integer.negative = negative;
+        Ok(integer)
+    }
+
+    /// The number in a directive: a literal or `WARP_SZ`, but no expression.
+    #[inline]
+    pub(crate) fn number<T: TryFrom<u64>>(&mut self) -> Result<T> {
+        let start = self.at;
+        let value = match self.try_integer()? {
+            Some(integer) => integer.magnitude(),
+            None if self.eat_word("WARP_SZ") => Expr::WARP_SIZE.into(),
+            None => return Err(self.expected("an integer")),
+        };
+        value.try_into().map_err(|_| self.error_since(start, "this number does not fit in 32 bits"))
+    }
+
+    fn take_float(&mut self, text: &str) -> Result<Float> {
+        let hexadecimal = |kind| u64::from_str_radix(&text[2..], 16).ok().map(|bits| Float::from_bits(bits, kind));
+        let float = match text.as_bytes() {
+            [b'0', b'f' | b'F', ..] => hexadecimal(FloatKind::Single),
+            [b'0', b'd' | b'D', ..] => hexadecimal(FloatKind::Double),
+            bytes => {
+                let is_zero =
+                    bytes.iter().take_while(|byte| !byte.is_ascii_alphabetic()).all(|byte| b"0.".contains(byte));
+                let value = text.parse().ok().filter(|value: &f64| value.is_normal() || is_zero);
+                value.map(|value| Float::from_bits(value.to_bits(), FloatKind::Decimal))
+            }
+        };
+        let float = float.ok_or_else(|| self.error("this number is too large or too small for a normal `.f64`"))?;
+        self.advance(text.len());
+        Ok(float)
+    }
+
+    #[inline]
+    pub(crate) fn expr(&mut self) -> Result<Expr> {
+        let first = match self.peek_number() {
+            Some((TokenKind::Integer, text)) => Expr::Int(self.take_integer(text)?),
+            // A `0f` literal is a whole expression: no operator may follow it.
+            Some((_, text)) if is_single(text) => return self.take_float(text).map(Expr::Float),
+            _ => self.unary()?,
+        };
+        self.expr_from(first)
+    }
+
+    /// The rest of an expression whose leftmost operand has been read.
+    #[inline]
+    pub(crate) fn expr_from(&mut self, first: Expr) -> Result<Expr> {
+        if matches!(self.byte, b',' | b';' | b']' | b'}' | b')') { Ok(first) } else { self.conditional(first) }
+    }
+
+    fn conditional(&mut self, first: Expr) -> Result<Expr> {
+        let condition = self.chain(first, 1)?;
+        if !self.eat(b'?') {
+            return Ok(condition);
+        }
+        self.nested(|this| {
+            let then = this.expr()?;
+            this.expect(b':')?;
+            Ok(Expr::Conditional(Box::new([condition, then, this.expr()?])))
+        })
+    }
+
+    /// Applies the following operators that bind at least as tightly as `lowest`.
+    fn chain(&mut self, mut left: Expr, lowest: u8) -> Result<Expr> {
+        while let Some(op) = BinaryOp::new(self.peek().1).filter(|op| op.precedence() >= lowest) {
+            self.advance(op.as_str().len());
+            let first = self.unary()?;
+            left = Expr::binary(left, op, self.chain(first, op.precedence() + 1)?);
+        }
+        Ok(left)
+    }
+
+    #[inline]
+    fn peek_number(&self) -> Option<(TokenKind, &'a str)> {
+        match (self.byte.is_ascii_digit() || self.byte == b'.').then(|| self.peek())? {
+            (Some(kind @ (TokenKind::Integer | TokenKind::Float)), text) => Some((kind, text)),
+            _ => None,
+        }
+    }
+
+    fn unary(&mut self) -> Result<Expr> {
+        let op = match self.byte {
+            b'+' => UnaryOp::Plus,
+            b'-' => UnaryOp::Minus,
+            b'!' => UnaryOp::Not,
+            b'~' => UnaryOp::Complement,
+            b'(' => {
+                self.advance(1);
+                return self.after_parenthesis();
+            }
+            _ => return self.primary(),
+        };
+        self.advance(1);
+        self.after_operator(op)
+    }
+
+    /// A cast with its operand, or an expression in parentheses, after the `(`.
+    pub(crate) fn after_parenthesis(&mut self) -> Result<Expr> {
+        let cast = match self.peek_dot_word() {
+            "" => {
+                let inner = self.nested(Self::expr)?;
+                self.expect(b')')?;
+                return Ok(Expr::Parenthesized(Box::new(inner)));
+            }
+            ".s64" => UnaryOp::ToSigned,
+            ".u64" => UnaryOp::ToUnsigned,
+            _ => return Err(self.error("the only casts are `(.s64)` and `(.u64)`")),
+        };
+        self.advance(".s64".len());
+        self.expect(b')')?;
+        self.after_operator(cast)
+    }
+
+    /// The operand of a unary operator that has been read, with that operator applied.
+    pub(crate) fn after_operator(&mut self, op: UnaryOp) -> Result<Expr> {
+        if op == UnaryOp::Minus
+            && let Some(mut integer) = self.try_integer()?
+        {
+            integer.negative = true;
+            return Ok(Expr::Int(integer));
+        }
+        Ok(Expr::Unary(op, Box::new(self.nested(Self::unary)?)))
+    }
+
+    fn primary(&mut self) -> Result<Expr> {
+        match self.peek_number() {
+            Some((TokenKind::Integer, text)) => self.take_integer(text).map(Expr::Int),
+            Some((_, text)) if is_single(text) => Err(self.error("a `0f` literal takes no sign and no operator")),
+            Some((_, text)) => self.take_float(text).map(Expr::Float),
+            None if self.eat_word("WARP_SZ") => Ok(Expr::WarpSize),
+            None => Err(self.expected("a constant")),
+        }
+    }
+}
+
+fn is_single(literal: &str) -> bool {
+    matches!(literal.as_bytes(), [b'0', b'f' | b'F', ..])
+}

@@ -1,0 +1,143 @@
+//! Kernels, functions and their signatures.
+
+use ptx_ast::{
+    Function, FunctionDirective, FunctionKind, Language, Linkage, Node, Parameter, Pointer, Signature, ThinVec,
+};
+
+use crate::cursor::Parser;
+use crate::error::Result;
+
+const DIRECTIVES: &[&str] = &[
+    ".maxntid",
+    ".reqntid",
+    ".reqnctapercluster",
+    ".maxnreg",
+    ".minnctapersm",
+    ".maxclusterrank",
+    ".explicitcluster",
+    ".noreturn",
+];
+
+impl Parser<'_> {
+    /// A definition or a prototype, from `.entry` or `.func`.
+    pub(crate) fn function(&mut self, linkage: Option<Linkage>) -> Result<Function> {
+        let mut function = self.function_head(linkage)?;
+        let needs_body = function.is_kernel() && !function.signature.directives.is_empty();
+        let next = self.peek_dot_word();
+        // A prototype's `;` may be left out.
+        let ends_here = self.at_end() || next == ".pragma" || crate::recovery::starts_item(next);
+        if self.byte == b'{' {
+            function.body = Some(self.body()?);
+        } else if needs_body || !(ends_here || self.eat(b';')) {
+            return Err(self.expected_directive(if needs_body { "`{`" } else { "`{` or `;`" }, DIRECTIVES));
+        }
+        Ok(function)
+    }
+
+    pub(crate) fn function_head(&mut self, linkage: Option<Linkage>) -> Result<Function> {
+        let (mut attributes, mut signature) = (ThinVec::new(), Signature::default());
+        let kind = if self.eat_word(".entry") { FunctionKind::Entry } else { FunctionKind::Func };
+        if kind == FunctionKind::Func {
+            self.advance(".func".len());
+            while self.eat_word(".attribute") {
+                self.attributes(&mut attributes)?;
+            }
+            signature.results = self.parameters()?.unwrap_or_default();
+        }
+        let name = self.name()?;
+        self.signature_end(&mut signature, kind)?;
+        Ok(Function { linkage, kind, attributes, name, signature, body: None })
+    }
+
+    /// The parameters and directives after a name.
+    pub(crate) fn signature_end(&mut self, signature: &mut Signature, kind: FunctionKind) -> Result<()> {
+        match self.parameters()? {
+            Some(parameters) => signature.parameters = parameters,
+            None => signature.omits_parameters = true,
+        }
+        loop {
+            let (start, spacing) = (self.at, self.spacing());
+            let Some(directive) = self.function_directive(kind)? else { return Ok(()) };
+            signature.directives.push(Node::placed(directive, self.since(start), spacing));
+        }
+    }
+
+    /// A list in parentheses, if one is next.
+    pub(crate) fn parameters(&mut self) -> Result<Option<Vec<Node<Parameter>>>> {
+        if !self.eat(b'(') {
+            return Ok(None);
+        }
+        let mut parameters = Vec::new();
+        let mut more = self.byte != b')';
+        while more {
+            let mut parameter = self.node(Self::parameter)?;
+            more = self.eat(b',');
+            self.flush_trivia(&mut parameter.kind.trivia, std::convert::identity);
+            parameters.push(parameter);
+        }
+        self.expect(b')')?;
+        Ok(Some(parameters))
+    }
+
+    fn parameter(&mut self) -> Result<Parameter> {
+        let storage = self.storage()?;
+        let mut pointer = None;
+        if self.byte == b'.' {
+            let ptr = self.eat_word(".ptr");
+            let (space, bank) = if ptr { self.state_space()?.unzip() } else { (None, None) };
+            let align = if self.eat_word(".align") { Some(self.number()?) } else { None };
+            pointer = Some(Pointer { ptr, space, bank: bank.flatten(), align });
+        }
+        let name = match self.try_name() {
+            Some(name) => name,
+            None if self.eat(b'_') => "_".into(),
+            None => return Err(self.expected("a name")),
+        };
+        let dimensions = if self.byte == b'[' { [self.dimension(true)?].into() } else { ThinVec::new() };
+        Ok(Parameter { storage, pointer, name, dimensions, trivia: ThinVec::new() })
+    }
+
+    fn function_directive(&mut self, kind: FunctionKind) -> Result<Option<FunctionDirective>> {
+        enum Takes {
+            Nothing(FunctionDirective),
+            Number(fn(u32) -> FunctionDirective),
+            Shape(fn(Vec<u32>) -> FunctionDirective),
+            Languages,
+        }
+        let word = self.peek_dot_word();
+        let takes = match word {
+            ".maxntid" => Takes::Shape(FunctionDirective::MaxNtid),
+            ".reqntid" => Takes::Shape(FunctionDirective::ReqNtid),
+            ".reqnctapercluster" => Takes::Shape(FunctionDirective::ReqNctaPerCluster),
+            ".maxnreg" => Takes::Number(FunctionDirective::MaxNreg),
+            ".local_maxnreg" => Takes::Number(FunctionDirective::LocalMaxNreg),
+            ".minnctapersm" => Takes::Number(FunctionDirective::MinNctaPerSm),
+            ".maxnctapersm" => Takes::Number(FunctionDirective::MaxNctaPerSm),
+            ".maxclusterrank" => Takes::Number(FunctionDirective::MaxClusterRank),
+            ".minperctamemory" => Takes::Number(FunctionDirective::MinPerCtaMemory),
+            ".abi_preserve" => Takes::Number(FunctionDirective::AbiPreserve),
+            ".abi_preserve_control" => Takes::Number(FunctionDirective::AbiPreserveControl),
+            ".explicitcluster" => Takes::Nothing(FunctionDirective::ExplicitCluster),
+            ".blocksareclusters" => Takes::Nothing(FunctionDirective::BlocksAreClusters),
+            ".noreturn" => Takes::Nothing(FunctionDirective::NoReturn),
+            ".language" => Takes::Languages,
+            // After a `.func`, a pragma is the next item, and the function a prototype without its `;`.
+            ".pragma" if kind == FunctionKind::Entry => return Ok(Some(FunctionDirective::Pragma(self.pragma()?))),
+            _ => return Ok(None),
+        };
+        let start = self.at;
+        self.advance(word.len());
+        Ok(Some(match takes {
+            Takes::Nothing(directive) => directive,
+            Takes::Number(directive) => directive(self.number()?),
+            Takes::Shape(directive) => match self.separated::<u32, Vec<_>>(Self::number)? {
+                shape if shape.len() <= 3 => directive(shape),
+                _ => return Err(self.error_since(start, format!("`{word}` takes at most three numbers"))),
+            },
+            Takes::Languages => FunctionDirective::Language(self.separated(|this| match this.byte {
+                b'"' => this.string().map(Language::Name),
+                _ => this.number().map(Language::Code),
+            })?),
+        }))
+    }
+}

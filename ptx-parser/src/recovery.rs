@@ -1,0 +1,90 @@
+//! Finds where to go on after a fault.
+
+use ptx_ast::lexer::TokenKind;
+use ptx_ast::{Diagnostic, Invalid, Name};
+
+use crate::cursor::{Parser, starts_name};
+use crate::declaration::starts_storage;
+use crate::error::{Result, codes};
+
+/// Whether an item can start with this word.
+pub(crate) fn starts_item(word: &str) -> bool {
+    crate::item::DIRECTIVES.contains(&word) || starts_storage(word)
+}
+
+impl Parser<'_> {
+    /// Notes a fault and moves the cursor back to `start`, or hands the fault on if the parser must stop.
+    ///
+    /// Returns the offset of the fault.
+    fn restart(&mut self, start: usize, error: Box<Diagnostic>) -> Result<usize> {
+        let fault = error.origin.span().map_or(start, |span| span.start as usize);
+        match &mut self.errors {
+            Some(errors) if error.code != codes::LIMIT => errors.push(*error),
+            _ => return Err(error),
+        }
+        self.pending.clear();
+        self.at = start;
+        self.advance(0);
+        Ok(fault)
+    }
+
+    /// Moves past a token, or past text that is none, and collects it if it is a name.
+    fn skip_token(&mut self, names: Option<&mut Vec<Name>>) {
+        let (kind, text) = self.peek();
+        if let (Some(TokenKind::Identifier), Some(names)) = (kind, names) {
+            names.push(Name::new(text));
+        }
+        self.advance(text.len());
+    }
+
+    /// Skips the statement at `start`: past its `;`, or up to a `}` or a line that starts another statement.
+    #[cold]
+    pub(crate) fn recover_statement(&mut self, start: usize, error: Box<Diagnostic>) -> Result<Invalid> {
+        let lacks_semicolon = error.related.is_some();
+        let fault = self.restart(start, error)?;
+        let ends_with_line =
+            matches!(self.byte, b'#') || self.peek_dot_word().starts_with(".loc") && self.peek_dot_word() != ".local";
+        let (mut declares, mut braces, mut names) = (self.byte == b'.', 0usize, Vec::new());
+        loop {
+            match self.byte {
+                b'{' => braces += 1,
+                b'}' => braces = braces.saturating_sub(1),
+                b':' => declares = true,
+                _ => {}
+            }
+            let is_last = self.byte == b';';
+            self.skip_token(Some(&mut names));
+            let starts_another = self.line_feeds > 0
+                && (ends_with_line || lacks_semicolon && self.at == fault || self.at >= fault && self.byte == b'@');
+            if is_last || starts_another || self.at_end() || self.byte == b'}' && braces == 0 {
+                return Ok(Invalid { names: if declares { names } else { Vec::new() } });
+            }
+        }
+    }
+
+    /// Skips the item at `start`, up to a line that starts another. A function's body is still searched for faults.
+    #[cold]
+    pub(crate) fn recover_item(&mut self, start: usize, error: Box<Diagnostic>) -> Result<Invalid> {
+        let fault = self.restart(start, error)?;
+        let (mut is_function, mut braces, mut names) = (false, 0usize, Vec::new());
+        loop {
+            is_function |= matches!(self.peek_dot_word(), ".entry" | ".func");
+            match self.byte {
+                b'{' if is_function && braces == 0 => {
+                    self.body()?;
+                    return Ok(Invalid { names });
+                }
+                b'{' => braces += 1,
+                b'}' => braces = braces.saturating_sub(1),
+                _ => {}
+            }
+            // Stray statements, as after one `}` too many, are one fault rather than one each.
+            let is_last = self.byte == b';' && braces == 0;
+            self.skip_token((braces == 0 && starts_name(self.byte)).then_some(&mut names));
+            let word = if braces == 0 && (is_last || self.line_feeds > 0) { self.peek_dot_word() } else { "" };
+            if self.at_end() || self.at >= fault && crate::item::DIRECTIVES.contains(&word) {
+                return Ok(Invalid { names });
+            }
+        }
+    }
+}

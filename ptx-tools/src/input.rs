@@ -1,0 +1,116 @@
+//! Reads the files that a command is given.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use ptx::parser::{MAX_INPUT, Options};
+use ptx::{Diagnostic, Module, Report};
+
+use crate::output::{Outcome, Status};
+
+/// How many faults are shown for a file before the rest are only counted.
+const SCREENFUL: usize = 20;
+
+/// A file, or standard input.
+pub struct Input {
+    /// `None` for standard input.
+    pub path: Option<PathBuf>,
+    /// Its name in messages.
+    pub name: String,
+    /// Its text, with any byte order mark and NUL. Bytes that are not UTF-8 have become U+FFFD.
+    pub text: String,
+    /// Whether `text` has exactly the file's bytes.
+    pub is_utf8: bool,
+}
+
+/// What a file is, if it is one that gets mistaken for PTX.
+fn binary_format(bytes: &[u8]) -> Option<&'static str> {
+    match bytes {
+        [0x7f, b'E', b'L', b'F', ..] => Some("a cubin or other ELF file"),
+        [0x50, 0xed, 0x55, 0xba, ..] => Some("a fatbin"),
+        _ => None,
+    }
+}
+
+/// Reads to the end, or to one byte past the limit. A file whose size says that it is too large is not read.
+fn read_bytes(path: Option<&Path>) -> io::Result<Option<Vec<u8>>> {
+    let (mut bytes, most) = (Vec::new(), MAX_INPUT as u64);
+    match path.map(File::open).transpose()? {
+        Some(file) if file.metadata()?.len() > most => return Ok(None),
+        Some(file) => {
+            bytes.try_reserve_exact(file.metadata()?.len() as usize + 1)?;
+            file.take(most + 1).read_to_end(&mut bytes)?
+        }
+        None => io::stdin().take(most + 1).read_to_end(&mut bytes)?,
+    };
+    Ok((bytes.len() <= MAX_INPUT).then_some(bytes))
+}
+
+/// Why a file gave no text.
+pub struct Unreadable {
+    /// The file's name in messages.
+    pub name: String,
+    /// The cause.
+    pub message: String,
+    /// [`Status::Faults`] if the file was read but cannot be PTX.
+    pub status: Status,
+}
+
+impl From<Unreadable> for Outcome {
+    fn from(Unreadable { name, message, status }: Unreadable) -> Self {
+        Self::error(status, format!("{name}: {message}"))
+    }
+}
+
+impl Input {
+    /// Reads `path`; `-` is standard input.
+    pub fn read(path: &Path) -> Result<Self, Unreadable> {
+        let path = (path != Path::new("-")).then(|| path.to_owned());
+        let name = path.as_ref().map_or("<stdin>".into(), |path| path.display().to_string());
+        let refuse = |status, message| Unreadable { name: name.clone(), message, status };
+        let bytes = read_bytes(path.as_deref()).map_err(|error| refuse(Status::Failed, error.to_string()))?;
+        let bytes = bytes.ok_or_else(|| refuse(Status::Faults, "the file is larger than 2 GiB".into()))?;
+        if let Some(format) = binary_format(&bytes) {
+            let message = format!("this is {format}, not PTX text; `cuobjdump -ptx` prints any PTX inside it");
+            return Err(refuse(Status::Faults, message));
+        }
+        let (text, is_utf8) = match String::from_utf8(bytes) {
+            Ok(text) => (text, true),
+            Err(error) => (String::from_utf8_lossy(error.as_bytes()).into_owned(), false),
+        };
+        Ok(Self { path, name, text, is_utf8 })
+    }
+
+    /// Parses the text. With syntax faults, the outcome shows them.
+    pub fn parse(&self) -> Result<Module, Outcome> {
+        self.parse_with(Options::default())
+    }
+
+    /// [`Input::parse`] with other options.
+    pub fn parse_with(&self, options: Options) -> Result<Module, Outcome> {
+        let parsed = options.parse_recovering(&self.text);
+        if parsed.errors.is_empty() { Ok(parsed.module) } else { Err(self.faults(&parsed.module, &parsed.errors)) }
+    }
+
+    /// Locates and renders diagnostics of `module`, which was parsed from this input.
+    pub fn report(&self, module: &Module) -> Report<'_> {
+        Report::new(&self.name, &self.text, module.source)
+    }
+
+    /// The first screenful of diagnostics and the number of the rest, coloured if standard error shows colours.
+    pub fn render(&self, module: &Module, diagnostics: &[Diagnostic]) -> String {
+        let is_colored = anstream::AutoStream::choice(&io::stderr()) != anstream::ColorChoice::Never;
+        let report = if is_colored { self.report(module).colored() } else { self.report(module) };
+        let mut text: String = diagnostics.iter().take(SCREENFUL).map(|fault| report.render(fault) + "\n\n").collect();
+        if diagnostics.len() > SCREENFUL {
+            text += &format!("{}: {} more not shown\n", self.name, diagnostics.len() - SCREENFUL);
+        }
+        text
+    }
+
+    /// The outcome for a module with these faults: they go to standard error.
+    pub fn faults(&self, module: &Module, diagnostics: &[Diagnostic]) -> Outcome {
+        Outcome { messages: self.render(module, diagnostics), status: Status::Faults, ..Outcome::default() }
+    }
+}

@@ -1,0 +1,48 @@
+//! `ptx-tools`: the command line of the `ptx` library.
+
+mod commands;
+mod input;
+mod output;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::output::{Outcome, Status};
+
+/// Format, check, retarget and inspect NVIDIA PTX.
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "A FILE of `-` is standard input. Exit status: 0 if all is well, 1 if the input has \
+    faults, 2 for wrong usage or a failure to read or write."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print modules in the standard layout.
+    Fmt(commands::fmt::Args),
+    /// Print a completion script for a shell.
+    Completions {
+        /// The shell.
+        shell: clap_complete::Shell,
+    },
+}
+
+fn main() -> ExitCode {
+    let status = match Cli::parse().command {
+        Command::Fmt(args) => commands::fmt::run(&args),
+        Command::Completions { shell } => completions(shell),
+    };
+    ExitCode::from(status as u8)
+}
+
+fn completions(shell: clap_complete::Shell) -> Status {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_BIN_NAME"), &mut script);
+    Outcome::text(String::from_utf8_lossy(&script)).emit()
+}
