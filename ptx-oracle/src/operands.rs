@@ -245,7 +245,8 @@ impl Writer<'_> {
         }
         let variable = if info.ty.is_none() && self.varies(3) { self.variable(info, traits) } else { None };
         let base = variable.unwrap_or_else(|| {
-            let is_short = info.ty.is_none() && self.space_of(info) == "shared" && self.varies(2);
+            let may_be_short = info.ty.is_none() && self.space_of(info) == "shared";
+            let is_short = info.accepts.contains(Accepts::ANY) || may_be_short && self.varies(2);
             let register = if is_short { self.word(".b32") } else { self.register_type(info) };
             self.register(register, traits)
         });

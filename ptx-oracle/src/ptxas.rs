@@ -69,7 +69,9 @@ impl Message {
     fn parse(output: &str) -> Option<Self> {
         let error = output.split_once(" error   : ").map(|parts| (parts, false));
         let ((place, text), fatal) = error.or_else(|| Some((output.split_once(" fatal   : ")?, true)))?;
-        let line = place.rsplit_once(", line ").and_then(|(_, number)| number.trim_end_matches(';').parse().ok());
+        // ptxas expands some instructions to PTX of its own, whose lines are not ours.
+        let in_module = place.rsplit_once(", line ").filter(|(file, _)| !file.ends_with('>'));
+        let line = in_module.and_then(|(_, number)| number.trim_end_matches(';').parse().ok());
         Some(Self { line, fatal, text: text.trim().to_owned() })
     }
 }
@@ -209,6 +211,7 @@ mod tests {
         let parse = Message::parse;
         assert_eq!(parse("ptxas m.ptx, line 12; error   : No 'x' : y"), message(Some(12), false, "No 'x' : y"));
         assert_eq!(parse("ptxas m.ptx, line 3; fatal   : Parsing error"), message(Some(3), true, "Parsing error"));
+        assert_eq!(parse("ptxas <builtin>, line 25; fatal   : Macro"), message(None, true, "Macro"));
         assert_eq!(parse("ptxas fatal   : Aborted"), message(None, true, "Aborted"));
         assert_eq!(parse("ptxas m.ptx, line 3; warning : Old"), None);
     }
