@@ -1,0 +1,48 @@
+//! The suites. A new one is a file with a `run` function, and a row in [`SUITES`].
+
+mod constants;
+mod enumerate;
+mod headers;
+mod lines;
+mod mutate;
+mod retarget;
+mod round_trip;
+mod verdicts;
+
+use anyhow::Result;
+
+use super::{Context, Outcome};
+
+pub struct Suite {
+    pub name: &'static str,
+    pub about: &'static str,
+    pub input: Input,
+    pub run: Run,
+}
+
+type Run = fn(&Context, &mut Outcome) -> Result<()>;
+
+/// What a suite works on, which decides whether it runs when the command line narrows the input.
+pub enum Input {
+    /// The corpus, or the folders on the command line.
+    Files,
+    /// The instructions, or those that `--only` names.
+    Instructions,
+    /// Cases of its own.
+    Own,
+}
+
+const fn suite(name: &'static str, input: Input, run: Run, about: &'static str) -> Suite {
+    Suite { name, about, input, run }
+}
+
+pub const SUITES: &[Suite] = &[
+    suite("headers", Input::Own, headers::run, "the spec has the versions and targets of ptxas"),
+    suite("lines", Input::Instructions, lines::run, "recorded verdicts of ptxas on single instructions"),
+    suite("enumerate", Input::Instructions, enumerate::run, "what we accept, ptxas accepts"),
+    suite("mutate", Input::Instructions, mutate::run, "what ptxas accepts, we accept"),
+    suite("constants", Input::Own, constants::run, "constant expressions have the values that ptxas gives them"),
+    suite("round-trip", Input::Files, round_trip::run, "a printed file means what the original does"),
+    suite("verdicts", Input::Files, verdicts::run, "`ptx-tools check` takes and refuses the files that ptxas does"),
+    suite("retarget", Input::Files, retarget::run, "`ptx-tools retarget --version min` finds the lowest version"),
+];

@@ -1,0 +1,55 @@
+//! The project's own tasks. Run `cargo xtask --help`.
+
+mod conform;
+mod package;
+
+use std::path::Path;
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result, ensure};
+use clap::Parser;
+
+/// The project's own tasks.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Compare the library with ptxas.
+    Conform(conform::Options),
+    /// Package the crates, and use them from outside the checkout.
+    Package,
+}
+
+fn main() -> ExitCode {
+    let passed = match Task::parse() {
+        Task::Conform(options) => conform::run(options),
+        Task::Package => package::run().map(|()| true),
+    };
+    match passed {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::from(2)
+        }
+    }
+}
+
+/// The root of the workspace.
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is a folder of the workspace")
+}
+
+/// The cargo that runs this task, in a folder.
+fn cargo(folder: &Path) -> Command {
+    let mut command = Command::new(env!("CARGO"));
+    command.current_dir(folder);
+    command
+}
+
+/// Runs a command to its end and gives its standard output. Its standard error is part of any failure.
+fn output_of(command: &mut Command) -> Result<String> {
+    let output = command.output().with_context(|| format!("cannot run {command:?}"))?;
+    let errors = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{command:?} failed ({}):\n{errors}", output.status);
+    Ok(String::from_utf8(output.stdout)?)
+}

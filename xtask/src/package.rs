@@ -1,0 +1,127 @@
+//! `cargo xtask package`: packages the crates, and uses them as a stranger would, from archives and from git.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::{cargo, output_of, root};
+
+const SAMPLE: &str = "tests/cases/accept/call_register_arguments.ptx";
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// A program with one dependency. It gets the sample's text in `text`.
+struct User {
+    package: &'static str,
+    body: &'static str,
+    /// What it must print, given the sample's tree.
+    expected: fn(&ptx::Module) -> String,
+}
+
+const USERS: [User; 3] = [
+    User { package: "ptx", body: r#"print!("{}", ptx::print(&ptx::parse(text).unwrap()));"#, expected: ptx::print },
+    User {
+        package: "ptx-isa-parser",
+        body: r#"print!("{}", ptx_parser::parse(text).unwrap().items.len());"#,
+        expected: |module| module.items.len().to_string(),
+    },
+    User {
+        package: "ptx-emit",
+        body: r#"use ptx_emit as _; print!("{}", !text.is_empty());"#,
+        expected: |_| "true".into(),
+    },
+];
+
+/// Where the crates come from.
+struct Origin {
+    name: &'static str,
+    /// The right side of a dependency.
+    dependency: String,
+    /// The arguments that tell `cargo install` where `ptx-tools` is.
+    install: Vec<String>,
+    /// The project's `.cargo/config.toml`.
+    config: String,
+}
+
+pub fn run() -> Result<()> {
+    let scratch = tempfile::tempdir()?;
+    let sample = root().join(SAMPLE);
+    let module = ptx::parse(&fs::read_to_string(&sample)?)?;
+    // One folder for all builds, so that other people's crates are compiled once.
+    let builds = root().join("target/package-check");
+
+    for origin in [archives(scratch.path())?, git_repository(scratch.path())?] {
+        let home = scratch.path().join(origin.name);
+        write(&home.join(".cargo/config.toml"), &origin.config)?;
+        for user in &USERS {
+            println!("a project that depends on `{}` alone, from {}", user.package, origin.name);
+            let project = home.join(user.package);
+            let manifest = "[package]\nname = \"user\"\nedition = \"2024\"\n\n[dependencies]\n";
+            write(&project.join("Cargo.toml"), &format!("{manifest}{} = {}\n", user.package, origin.dependency))?;
+            let main = format!("fn main() {{ let text = include_str!({sample:?}); {} }}\n", user.body);
+            write(&project.join("src/main.rs"), &main)?;
+            let printed = output_of(cargo(&project).args(["run", "--target-dir"]).arg(&builds))?;
+            ensure!(printed == (user.expected)(&module), "it prints:\n{printed}");
+        }
+
+        println!("`cargo install` of `ptx-tools`, from {}", origin.name);
+        let mut install = cargo(&home);
+        install.args(["install", "--debug", "--config", ".cargo/config.toml"]).args(&origin.install);
+        output_of(install.arg("--root").arg(&home).arg("--target-dir").arg(&builds))?;
+        let tool = |command| output_of(Command::new(home.join("bin/ptx-tools")).arg(command).arg(&sample));
+        ensure!(tool("fmt")? == ptx::print(&module), "`ptx-tools fmt` prints something else");
+        tool("check")?;
+    }
+    println!("passed");
+    Ok(())
+}
+
+/// Packages the crates, and puts the unpacked archives in the place of the registry's.
+fn archives(scratch: &Path) -> Result<Origin> {
+    println!("`cargo package`");
+    let target = root().join("target");
+    let mut package = cargo(root());
+    package.args(["package", "--workspace", "--exclude", "xtask", "--allow-dirty", "--target-dir"]).arg(&target);
+    output_of(&mut package)?;
+
+    let (crates, suffix) = (scratch.join("crates"), format!("-{VERSION}.crate"));
+    fs::create_dir(&crates)?;
+    let unpacked = |name: &str| crates.join(format!("{name}-{VERSION}"));
+    let mut config = "[patch.crates-io]\n".to_owned();
+    for entry in fs::read_dir(target.join("package"))? {
+        let path = entry?.path();
+        let Some(name) = path.file_name().and_then(|name| name.to_str()?.strip_suffix(&suffix)) else { continue };
+        output_of(Command::new("tar").arg("-xmzf").arg(&path).current_dir(&crates))?;
+        config += &format!("{name} = {{ path = {:?} }}\n", unpacked(name));
+    }
+    let install = vec!["--path".into(), unpacked("ptx-tools").display().to_string()];
+    Ok(Origin { name: "archives", dependency: format!("\"={VERSION}\""), install, config })
+}
+
+/// Commits the working tree to a new repository.
+fn git_repository(scratch: &Path) -> Result<Origin> {
+    let repository = scratch.join("repository");
+    let git = |folder: &Path, arguments: &[&str]| output_of(Command::new("git").args(arguments).current_dir(folder));
+    let files = git(root(), &["ls-files", "-z", "--cached", "--others", "--exclude-standard"])?;
+    for file in files.split_terminator('\0').map(PathBuf::from).filter(|file| root().join(file).is_file()) {
+        write(&repository.join(&file), fs::read(root().join(&file))?)?;
+    }
+    git(&repository, &["init"])?;
+    git(&repository, &["add", "."])?;
+    git(&repository, &["-c", "user.name=xtask", "-c", "user.email=xtask@localhost", "commit", "--message=Copy"])?;
+
+    let url = format!("file://{}", repository.display());
+    let dependency = format!("{{ git = {url:?} }}");
+    Ok(Origin {
+        name: "git",
+        dependency,
+        install: vec!["--git".into(), url, "ptx-tools".into()],
+        config: String::new(),
+    })
+}
+
+fn write(path: &Path, contents: impl AsRef<[u8]>) -> Result<()> {
+    fs::create_dir_all(path.parent().context("a file has a folder")?)?;
+    Ok(fs::write(path, contents)?)
+}
