@@ -1,0 +1,36 @@
+//! The benchmarks of the library. `docs/performance.md` has the method and the figures.
+
+mod core;
+mod heap;
+
+use std::path::PathBuf;
+
+use clap::{Parser, ValueEnum};
+
+/// Times the library on one thread.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask bench")]
+struct Cli {
+    /// The modules to measure, instead of the usual ones.
+    files: Vec<PathBuf>,
+    /// The benchmarks to run, instead of all.
+    #[arg(long, value_delimiter = ',')]
+    only: Vec<Suite>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Suite {
+    /// Parse, print, check and heap.
+    Core,
+}
+
+fn main() -> anyhow::Result<()> {
+    let cli = Cli::parse();
+    let samples = ptx_bench::samples(cli.files)?;
+    for suite in if cli.only.is_empty() { Suite::value_variants() } else { &cli.only } {
+        match suite {
+            Suite::Core => core::run(&samples)?,
+        }
+    }
+    Ok(())
+}
