@@ -58,7 +58,7 @@ pub fn run() -> Result<()> {
             println!("a project that depends on `{}` alone, from {}", user.package, origin.name);
             let project = home.join(user.package);
             let manifest = "[package]\nname = \"user\"\nedition = \"2024\"\n\n[dependencies]\n";
-            write(&project.join("Cargo.toml"), &format!("{manifest}{} = {}\n", user.package, origin.dependency))?;
+            write(&project.join("Cargo.toml"), format!("{manifest}{} = {}\n", user.package, origin.dependency))?;
             let main = format!("fn main() {{ let text = include_str!({sample:?}); {} }}\n", user.body);
             write(&project.join("src/main.rs"), &main)?;
             let printed = output_of(cargo(&project).args(["run", "--target-dir"]).arg(&builds))?;

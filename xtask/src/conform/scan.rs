@@ -37,8 +37,8 @@ impl Scan {
     /// The last architecture that the first `.target` names.
     pub fn target(&self) -> Option<&str> {
         let entries = self.flat.split_once(".target")?.1.split('.').next()?;
-        let words = entries.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-        words.filter(|word| word.starts_with("sm_") || word.starts_with("compute_")).next_back()
+        let mut words = entries.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        words.rfind(|word| word.starts_with("sm_") || word.starts_with("compute_"))
     }
 }
 
