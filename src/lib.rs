@@ -12,6 +12,7 @@
 //! ```
 
 pub use ptx_ast::{self as ast, Diagnostic, Instruction, Module, Report, Severity, Version, instructions, modifiers};
+pub use ptx_check::{self as checker, NewVersion, check, check_text, codes, requires, retarget};
 pub use ptx_parser::{
     self as parser, ParseError, items, parse, parse_instruction, parse_operand, parse_recovering, parse_statement,
 };

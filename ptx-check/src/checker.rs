@@ -5,6 +5,7 @@ use ptx_ast::{
     Diagnostic, Expr, Function, Item, ItemKind, MAX_NESTING, Module, Name, Origin, Statement, StatementKind, Value,
     features,
 };
+use ptx_unparser::{Unparse, to_text};
 
 use crate::call::Calls;
 use crate::codes;
@@ -92,7 +93,7 @@ impl<'m> Checker<'m> {
             ItemKind::IntermediateSource(_) => self.require(features::INTERMEDIATE_SOURCE),
             ItemKind::Metadata(section) => self.metadata(section),
             ItemKind::Invalid(invalid) => self.undeclared.excuse(invalid),
-            _ => {}
+            ItemKind::Trivia(_) => {}
         }
         self.add_excerpts(known, item);
     }
@@ -110,30 +111,23 @@ impl<'m> Checker<'m> {
                     continue;
                 }
                 StatementKind::Loc(loc) => self.loc(loc),
+                StatementKind::UnknownInstruction(unknown) => self.unknown_instruction(unknown),
+                StatementKind::Label(name) => _ = self.declare_name(name, SymbolKind::Label),
+                StatementKind::Declaration(declaration) => self.declaration(declaration),
+                StatementKind::LocIntermediate(_) => self.require(features::LOC_INTERMEDIATE),
+                StatementKind::Pragma(pragma) => self.pragma(pragma, Place::Body),
+                StatementKind::CallPrototype(prototype) => self.call_prototype(prototype),
+                StatementKind::CallTargets(list) => self.call_targets(list),
+                StatementKind::BranchTargets(list) => self.branch_targets(list),
+                StatementKind::Function(function) => self.nested_prototype(function),
+                StatementKind::Alias(alias) => self.alias(alias),
+                StatementKind::Target(target) => self.target_in_body(target),
+                StatementKind::Invalid(invalid) => self.undeclared.excuse(invalid),
                 StatementKind::Trivia(_) => {}
-                other => self.other_statement(other),
             }
             if self.diagnostics.len() != known {
                 self.add_excerpts(known, statement);
             }
-        }
-    }
-
-    fn other_statement(&mut self, kind: &'m StatementKind) {
-        match kind {
-            StatementKind::UnknownInstruction(unknown) => self.unknown_instruction(unknown),
-            StatementKind::Label(name) => _ = self.declare_name(name, SymbolKind::Label),
-            StatementKind::Declaration(declaration) => self.declaration(declaration),
-            StatementKind::LocIntermediate(_) => self.require(features::LOC_INTERMEDIATE),
-            StatementKind::Pragma(pragma) => self.pragma(pragma, Place::Body),
-            StatementKind::CallPrototype(prototype) => self.call_prototype(prototype),
-            StatementKind::CallTargets(list) => self.call_targets(list),
-            StatementKind::BranchTargets(list) => self.branch_targets(list),
-            StatementKind::Function(function) => self.nested_prototype(function),
-            StatementKind::Alias(alias) => self.alias(alias),
-            StatementKind::Target(target) => self.target_in_body(target),
-            StatementKind::Invalid(invalid) => self.undeclared.excuse(invalid),
-            _ => {}
         }
     }
 
@@ -147,7 +141,21 @@ impl<'m> Checker<'m> {
     }
 
     /// Gives the diagnostics from `first` on the printed node, if the module's text cannot show it.
-    pub fn add_excerpts<Kind>(&mut self, _first: usize, _node: &ptx_ast::Node<Kind>) {}
+    pub fn add_excerpts(&mut self, first: usize, node: &impl Unparse) {
+        const LONGEST: usize = 200;
+        let is_shown = |origin: Origin| origin.span().is_some_and(|span| Some(span.source) == self.module.source);
+        let mut excerpt = None;
+        for diagnostic in self.diagnostics[first..].iter_mut().filter(|diagnostic| !is_shown(diagnostic.origin)) {
+            let print = || {
+                let mut line = to_text(node).split_whitespace().collect::<Vec<_>>().join(" ");
+                if let Some((end, _)) = line.char_indices().nth(LONGEST) {
+                    line.replace_range(end.., " ...");
+                }
+                line
+            };
+            diagnostic.excerpt = Some(excerpt.get_or_insert_with(print).clone());
+        }
+    }
 
     /// Reports an error at the current node.
     #[cold]

@@ -27,9 +27,9 @@ macro_rules! codes {
 }
 
 codes! {
-    SYNTAX = "syntax", "The text, or what a built tree would print, breaks the grammar of PTX.";
-    LIMIT = "limit", "The text is too large or nests too deeply.";
-    UNSUPPORTED = "unsupported", "The text uses a part of old PTX that ptxas no longer reads.";
+    SYNTAX = ptx_parser::codes::SYNTAX, "The text, or what a built tree would print, breaks the grammar of PTX.";
+    LIMIT = ptx_parser::codes::LIMIT, "The text is too large or nests too deeply.";
+    UNSUPPORTED = ptx_parser::codes::UNSUPPORTED, "The text uses a part of old PTX that ptxas no longer reads.";
     UNKNOWN_OPCODE = Mismatch::UNKNOWN_OPCODE, "No instruction has this name.";
     UNKNOWN_MODIFIER = Mismatch::UNKNOWN_MODIFIER, "The instruction never has this modifier.";
     BAD_MODIFIERS = Mismatch::COMBINATION, "No form of the instruction has these modifiers together, or one is missing.";

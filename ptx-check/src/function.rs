@@ -2,8 +2,8 @@
 
 use ptx_ast::tables::{Feature, TypeKind};
 use ptx_ast::{
-    Attribute, Function, FunctionDirective, FunctionKind, Language, Linkage, Node, Parameter, Signature, StateSpace,
-    features,
+    Attribute, Function, FunctionDirective, FunctionKind, Item, Language, Linkage, Node, Parameter, Signature,
+    StateSpace, features,
 };
 
 use crate::checker::Checker;
@@ -33,15 +33,19 @@ pub(crate) enum Owner {
 
 impl<'m> Checker<'m> {
     pub fn function(&mut self, function: &'m Function, signatures: &mut Signatures) {
+        let known = self.diagnostics.len();
         self.function_head(function);
-        let Some(body) = &function.body else {
-            self.signature(&function.signature, owner(function), false);
-            return;
-        };
+        let body = function.body.as_deref().unwrap_or_default();
         self.function = Some(function);
         self.calls.cta_group = None;
         self.scopes.enter_block(body);
-        self.signature(&function.signature, owner(function), true);
+        self.signature(&function.signature, owner(function), function.body.is_some());
+        if self.diagnostics.len() != known {
+            let Function { linkage, kind, attributes, name, signature, .. } = function;
+            let (attributes, name, signature) = (attributes.clone(), name.clone(), signature.clone());
+            let head = Function { linkage: *linkage, kind: *kind, attributes, name, signature, body: None };
+            self.add_excerpts(known, &Item::from(head));
+        }
         self.statements(body, signatures);
         self.scopes.leave_block();
         self.function = None;
@@ -265,7 +269,7 @@ fn describe(directive: &FunctionDirective) -> (&'static Feature, Option<Function
         FunctionDirective::AbiPreserveControl(_) => (features::ABI_PRESERVE_CONTROL, func),
         FunctionDirective::NoReturn => (features::NORETURN, func),
         FunctionDirective::Language(_) => (features::LANGUAGE, None),
-        _ => (features::PRAGMA, kernel),
+        FunctionDirective::Pragma(_) => (features::PRAGMA, kernel),
     }
 }
 

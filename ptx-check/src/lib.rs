@@ -19,11 +19,13 @@ mod requirements;
 mod retarget;
 mod scopes;
 mod support;
+mod text;
 mod undeclared;
 
 pub use requirements::{Need, Requirements, requires};
 pub use retarget::{NewVersion, retarget};
 pub use scopes::{Binding, Duplicate, Scopes, Symbol, SymbolId, SymbolKind, VariableInfo, VariableRole};
+pub use text::check_text;
 
 use ptx_ast::{Diagnostic, Module};
 

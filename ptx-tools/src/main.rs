@@ -26,6 +26,12 @@ struct Cli {
 enum Command {
     /// Print modules in the standard layout.
     Fmt(commands::fmt::Args),
+    /// Report what ptxas would refuse.
+    Check(commands::check::Args),
+    /// Show the lowest `.version` and the targets that can take a module, and why.
+    Requires(commands::requires::Args),
+    /// Print a module with another `.version` or `.target`.
+    Retarget(commands::retarget::Args),
     /// Print a completion script for a shell.
     Completions {
         /// The shell.
@@ -36,6 +42,9 @@ enum Command {
 fn main() -> ExitCode {
     let status = match Cli::parse().command {
         Command::Fmt(args) => commands::fmt::run(&args),
+        Command::Check(args) => commands::check::run(&args),
+        Command::Requires(args) => commands::requires::run(&args),
+        Command::Retarget(args) => commands::retarget::run(&args),
         Command::Completions { shell } => completions(shell),
     };
     ExitCode::from(status as u8)

@@ -1,3 +1,6 @@
 //! One module for each command.
 
+pub mod check;
 pub mod fmt;
+pub mod requires;
+pub mod retarget;

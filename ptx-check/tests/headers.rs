@@ -1,0 +1,101 @@
+//! `requires` and `retarget`.
+
+use ptx_ast::{ISA, Module, Version};
+use ptx_check::{NewVersion, check, codes, requires, retarget};
+
+fn module(header: &str, body: &str) -> Module {
+    let registers = ".reg .pred p; .reg .b32 r; .reg .b64 d;";
+    ptx_parser::parse(&format!("{header}\n.entry k() {{ {registers} {body} }}")).unwrap()
+}
+
+fn obstacles(module: &Module, version: NewVersion, target: Option<&str>) -> Vec<&'static str> {
+    let mut changed = module.clone();
+    let Err(obstacles) = retarget(&mut changed, version, target) else { return Vec::new() };
+    assert_eq!(&changed, module, "a refusal leaves the module alone");
+    obstacles.iter().map(|obstacle| obstacle.code).collect()
+}
+
+#[test]
+fn requires_agrees_with_check_under_every_header() {
+    let bodies = [
+        "ret;",
+        "shfl.up.b32 r, r, 1, 0;",
+        "mov.u32 r, %clusterid.x; ld.shared::cta.u32 r, [r];",
+        "wgmma.fence.sync.aligned;",
+        "mbarrier.arrive.b64 d, [d]; mbarrier.arrive.b64 _, [d];",
+        "mad.f32 r, r, r, r; .param .u32 argument;",
+        ".target sm_70 nanosleep.u32 1;",
+    ];
+    for body in bodies {
+        let mut module = module(".version 9.0 .target sm_90", body);
+        let requirements = requires(&module);
+        assert_eq!(requirements.diagnostics(), [], "{body}");
+        assert!(requirements.targets().next().is_some(), "{body}");
+        for target in ISA.targets {
+            let mut passes = |version: &Version| {
+                module.items[0] = (*version).into();
+                module.items[1] = ptx_ast::Target::from(target.name).into();
+                check(&module).is_empty()
+            };
+            let checked: Vec<_> = ISA.versions.iter().copied().filter(&mut passes).collect();
+            assert_eq!(requirements.versions(target).collect::<Vec<_>>(), checked, "{body} on {}", target.name);
+        }
+    }
+}
+
+#[test]
+fn requires_names_the_first_statement_of_each_kind() {
+    let module = module(".version 9.0 .target sm_80", "redux.sync.add.u32 r, r, -1; redux.sync.add.u32 r, r, 1; ret;");
+    let requirements = requires(&module);
+    let [need] = requirements.needs() else { panic!("{:?}", requirements.needs()) };
+    assert_eq!(need.to_string(), "`redux.sync.add.u32`");
+    assert_eq!(need.describe_targets(), "sm_80 or later");
+    assert_eq!(need.origin(), module.functions().next().unwrap().body.as_ref().unwrap()[3].origin());
+}
+
+#[test]
+fn the_documented_version_can_be_higher() {
+    let (requirements, target) = (requires(&module(".version 9.0 .target sm_70", "")), ISA.target("sm_70").unwrap());
+    assert_eq!(requirements.lowest_version(target), Some(Version::new(5, 1)));
+    assert_eq!(requirements.lowest_documented_version(target), Some(Version::new(6, 0)));
+}
+
+#[test]
+fn retarget_changes_only_the_header() {
+    let body = "ld.shared::cta.u32 r, [r];";
+    for (version, target, header) in [
+        (NewVersion::Lowest, None, ".version 7.8 .target sm_80, texmode_unified"),
+        (NewVersion::Keep, Some("sm_75"), ".version 8.0 .target sm_75, texmode_unified"),
+        (NewVersion::Keep, Some("sm_100"), ".version 8.6 .target sm_100, texmode_unified"),
+        (NewVersion::Exactly(Version::new(9, 0)), None, ".version 9.0 .target sm_80, texmode_unified"),
+    ] {
+        let mut changed = module(".version 8.0 .target sm_80, texmode_unified", body);
+        retarget(&mut changed, version, target).unwrap();
+        assert_eq!(changed, module(header, body));
+    }
+}
+
+#[test]
+fn retarget_lists_what_stands_in_the_way() {
+    let modern = module(".version 8.0 .target sm_80", "ld.shared::cta.u32 r, [r]; redux.sync.add.u32 r, r, -1;");
+    assert_eq!(obstacles(&modern, NewVersion::Exactly(Version::new(7, 7)), None), [codes::VERSION]);
+    assert_eq!(obstacles(&modern, NewVersion::Lowest, Some("sm_75")), [codes::TARGET]);
+    assert_eq!(obstacles(&modern, NewVersion::Keep, Some("sm_81")), [codes::HEADER]);
+    let old = module(".version 6.0 .target sm_60", "shfl.up.b32 r, r, 1, 0;");
+    assert_eq!(obstacles(&old, NewVersion::Keep, Some("sm_80")), [codes::REMOVED]);
+}
+
+#[test]
+fn retarget_refuses_to_change_results() {
+    let moved = |old: &str, body, new| {
+        obstacles(&module(&format!(".version 2.3 .target {old}"), body), NewVersion::Keep, Some(new))
+    };
+    assert_eq!(moved("sm_13", "{ add.f32 r, r, r; }", "sm_20"), [codes::CHANGES_RESULTS]);
+    assert_eq!(moved("sm_20", "setp.eq.f32 p, r, r;", "sm_13"), [codes::CHANGES_RESULTS]);
+    assert_eq!(moved("sm_13", "mad.ftz.f32 r, r, r, r;", "sm_20"), [codes::CHANGES_RESULTS]);
+    assert_eq!(moved("sm_12, map_f64_to_f32", "add.f64 d, d, d;", "sm_13"), [codes::CHANGES_RESULTS]);
+    assert_eq!(moved("sm_13", "add.f64 d, d, d;", "sm_12"), [codes::CHANGES_RESULTS]);
+    assert_eq!(moved("sm_20", ".target sm_13", "sm_21"), [codes::CHANGES_RESULTS]);
+    assert!(moved("sm_13", "add.ftz.f32 r, r, r; mov.f32 r, r; add.f64 d, d, d;", "sm_20").is_empty());
+    assert!(moved("sm_10, map_f64_to_f32", "add.u32 r, r, r;", "sm_20").is_empty());
+}
