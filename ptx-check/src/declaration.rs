@@ -65,6 +65,7 @@ impl<'m> Checker<'m> {
         }
         if ty == Type::Samplerref && self.options.independent_samplers != Some(true) {
             self.error_at(codes::TARGET, ty, "a `.samplerref` needs the option `texmode_independent` in `.target`");
+            return false;
         }
 
         let message = match (ty.kind(), vector) {
@@ -190,6 +191,9 @@ impl<'m> Checker<'m> {
                 } else {
                     if linkage != Some(Linkage::Extern) {
                         self.functions.external_variables.remove(&twin.previous);
+                    }
+                    if old.size == 0 {
+                        self.scopes.redefine(twin.previous, SymbolKind::Variable(*info));
                     }
                     return;
                 }

@@ -243,6 +243,11 @@ impl Scopes {
         Ok(id)
     }
 
+    /// Replaces what is known of a symbol.
+    pub(crate) fn redefine(&mut self, id: SymbolId, kind: SymbolKind) {
+        self.entry_mut(id).symbol.kind = kind;
+    }
+
     /// Comes to the label `name:`, which [`Scopes::enter_block`] may have announced.
     pub(crate) fn reach_label(&mut self, name: &Name, origin: Origin) -> Result<SymbolId, Duplicate> {
         match self.names.get(name).copied().filter(|&id| self.is_innermost(id)) {
