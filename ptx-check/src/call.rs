@@ -22,6 +22,10 @@ pub(crate) struct Calls<'m> {
     descriptions: FxHashMap<SymbolId, Vec<&'m Signature>>,
     /// The `.param` variables that a call has returned a value in.
     pub returned: FxHashSet<Binding>,
+    /// The calls that pass what the calling convention has no place for.
+    narrow: Vec<Diagnostic>,
+    /// Whether the module has something that makes ptxas drop the calling convention.
+    pub lacks_convention: bool,
     /// The number of cooperating blocks that the current function is bound to.
     pub cta_group: Option<ptx_ast::tables::Word>,
 }
@@ -112,9 +116,19 @@ impl<'m> Checker<'m> {
     pub fn call(&mut self, callee: &Name, call: &Call) {
         self.calls.returned.extend(call.results.iter().filter_map(|result| self.scopes.resolve(result.as_name()?)));
         match self.match_call(callee, call) {
-            Ok(true) => self.require(features::NARROW_PARAMETER),
+            Ok(true) => {
+                let message = "a call cannot pass or return a predicate or an 8- or 16-bit integer";
+                let error = Diagnostic::error(codes::PARAMETER, self.origin, message).with_focus(callee.as_str());
+                self.calls.narrow.push(error.with_help("declare the parameter as `.b32`"));
+            }
             Ok(false) => {}
             Err(error) => self.diagnostics.push(*error),
+        }
+    }
+
+    pub fn finish_calls(&mut self) {
+        if !self.calls.lacks_convention {
+            self.diagnostics.append(&mut self.calls.narrow);
         }
     }
 
@@ -126,14 +140,9 @@ impl<'m> Checker<'m> {
         });
         let message = match (self.functions.get(binding.symbol), call.description) {
             (Some(function), None) if function.kind == FunctionKind::Func => {
-                self.match_signature(&function.signature, callee, call)?;
-                let mut formals = function.signature.results.iter().chain(&function.signature.parameters);
-                let has_convention = function.signature.results.len() <= 1 && function.body.is_some();
-                return Ok(has_convention && formals.any(|formal| is_narrow(&formal.kind)));
+                return self.match_signature(&function.signature, callee, call);
             }
-            (None, Some(description)) if is_pointer => {
-                return self.match_description(description, call).map(|()| false);
-            }
+            (None, Some(description)) if is_pointer => return self.match_description(description, call),
             (Some(function), Some(_)) if !function.is_kernel() => {
                 format!("`{callee}` is called by name, so the call takes no prototype")
             }
@@ -147,17 +156,17 @@ impl<'m> Checker<'m> {
         Err(self.error_about(codes::CALL, callee, symbol, message).into())
     }
 
-    fn match_description(&self, name: &Name, call: &Call) -> Result<(), Box<Diagnostic>> {
-        let Some((binding, symbol)) = self.scopes.lookup(name) else { return Ok(()) };
+    fn match_description(&self, name: &Name, call: &Call) -> Result<bool, Box<Diagnostic>> {
+        let Some((binding, symbol)) = self.scopes.lookup(name) else { return Ok(false) };
         let Some(signatures) = self.calls.descriptions.get(&binding.symbol) else {
             let wanted = "a `.callprototype`, a `.calltargets` list or an array of functions";
             let message = format!("an indirect call needs {wanted}, but `{name}` is {}", symbol.describe());
             return Err(self.error_about(codes::CALL, name, symbol, message).into());
         };
-        signatures.iter().try_for_each(|signature| self.match_signature(signature, name, call))
+        signatures.iter().try_fold(false, |narrow, signature| Ok(narrow | self.match_signature(signature, name, call)?))
     }
 
-    fn match_signature(&self, signature: &Signature, name: &Name, call: &Call) -> Result<(), Box<Diagnostic>> {
+    fn match_signature(&self, signature: &Signature, name: &Name, call: &Call) -> Result<bool, Box<Diagnostic>> {
         let is_open = |formal: &Node<Parameter>| formal.kind.dimensions.first().is_some_and(|n| n.unwrap_or(0) == 0);
         let lists =
             [("return value", &signature.results, call.results), ("argument", &signature.parameters, call.arguments)];
@@ -182,7 +191,7 @@ impl<'m> Checker<'m> {
                 }
             }
         }
-        Ok(())
+        Ok(signature.results.iter().chain(&signature.parameters).any(|formal| is_narrow(&formal.kind)))
     }
 
     /// Why an operand cannot stand for a parameter or return value, if it cannot.
@@ -201,13 +210,15 @@ impl<'m> Checker<'m> {
         let passable = symbol.as_variable().filter(|found| matches!(found.space, StateSpace::Reg | StateSpace::Param));
         let fits = |found: &VariableInfo| match (formal.is_array, found.is_array) {
             (true, true) => formal.size == found.size || formal.size == 0,
+            (false, false) if formal.lanes == 0 && found.lanes != 0 => {
+                formal.ty.kind() == TypeKind::Bits && formal.size == found.size
+            }
             (false, false) => formal.lanes == found.lanes && formal.ty.type_info().registers.contains(&found.ty.word()),
             _ => false,
         };
         match passable.filter(|found| fits(found)) {
             None => Some(format!("`{name}` is {}", symbol.describe())),
-            Some(found) if found.space == StateSpace::Reg => None,
-            Some(found) if found.role != VariableRole::Plain => {
+            Some(found) if found.space == StateSpace::Param && found.role != VariableRole::Plain => {
                 Some(format!("`{name}` belongs to the caller's own signature; copy it to another variable"))
             }
             Some(found) if found.align != formal.align => {

@@ -84,7 +84,9 @@ impl<'m> Checker<'m> {
                 if integers.iter().any(|integer| integer.negative) {
                     self.require(features::SECTION_NEGATIVE);
                 }
-                integers.iter().for_each(|integer| self.section_integer(*ty, integer.bits() as i64));
+                for integer in integers {
+                    self.section_integer(*ty, i128::from(integer.magnitude()) * if integer.negative { -1 } else { 1 });
+                }
             }
             SectionEntry::Address(ty, _, offset) => {
                 if offset.is_some() {
@@ -100,7 +102,7 @@ impl<'m> Checker<'m> {
         }
     }
 
-    fn section_integer(&mut self, ty: Type, value: i64) {
+    fn section_integer(&mut self, ty: Type, value: i128) {
         match ty {
             Type::B8 if (-0x80..=0xFF).contains(&value) => {}
             Type::B16 if (-0x8000..=0xFFFF).contains(&value) => {}

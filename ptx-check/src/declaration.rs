@@ -108,7 +108,10 @@ impl<'m> Checker<'m> {
             .version
             .is_none_or(|version| features::KERNEL_PARAMETER_LIST.gates.iter().all(|gate| version >= gate.version));
         match (space, self.function) {
-            (StateSpace::Reg | StateSpace::Local, None) => self.require(features::MODULE_SCOPE_PRIVATE),
+            (StateSpace::Reg | StateSpace::Local, None) => {
+                self.calls.lacks_convention = true;
+                self.require(features::MODULE_SCOPE_PRIVATE);
+            }
             (StateSpace::Reg | StateSpace::Local | StateSpace::Global | StateSpace::Const | StateSpace::Shared, _) => {}
             (StateSpace::Tex, None) => self.require(features::TEX_SPACE),
             (StateSpace::Param, Some(function)) if function.is_kernel() && !has_parameter_lists => {

@@ -17,8 +17,10 @@ const KERNEL_PARAMETER_BYTES: u64 = 32764;
 /// The strictest alignment of a function's parameter.
 const PARAMETER_ALIGNMENT: u32 = 128;
 /// The most registers that `.abi_preserve` and `.abi_preserve_control` can name on any target.
-const PRESERVED_REGISTERS: u32 = 238;
+const PRESERVED_REGISTERS: u32 = 237;
 const PRESERVED_CONTROL_REGISTERS: u32 = 11;
+/// The order of a `.func`'s directives, by how their names start. A kernel's are in any order.
+const FUNC_DIRECTIVE_ORDER: [&str; 4] = [".noreturn", ".abi_preserve", ".local_maxnreg", ".language"];
 /// The names of `.language`, by code.
 const LANGUAGES: [&str; 11] =
     ["unknown", "", "", "ptx", "nvvm", "cuda c++", "cuda c++ tile", "tile ir", "python-cutile", "fortran", "optix"];
@@ -72,8 +74,8 @@ impl<'m> Checker<'m> {
         }
         for attribute in &function.attributes {
             match attribute {
-                Attribute::Unified(..) => self.require(features::UNIFIED),
-                _ => self.error(codes::DECLARATION, "a function's only attribute is `.unified`"),
+                Attribute::Unified(..) if function.attributes.len() == 1 => self.require(features::UNIFIED),
+                _ => self.error(codes::DECLARATION, "a function takes one attribute, `.unified`"),
             }
         }
         self.declare_function(function);
@@ -86,6 +88,8 @@ impl<'m> Checker<'m> {
         if owner == Owner::Kernel && !results.is_empty() {
             self.error(codes::SYNTAX, "a kernel cannot return a value");
         }
+        self.calls.lacks_convention |=
+            results.len() > 1 && results.iter().all(|result| result.kind.storage.space == StateSpace::Reg);
         if results.len() > 1 && results.iter().any(|result| result.kind.storage.space != StateSpace::Reg) {
             self.error(codes::PARAMETER, "several return values must all be in the `.reg` space");
         }
@@ -132,9 +136,18 @@ impl<'m> Checker<'m> {
                 self.require(features::POINTER_PARAMETER);
             }
         }
+        let pointee = parameter.pointer.and_then(|pointer| pointer.space);
         let is_open = info.is_array && info.size == 0;
         let message = match (owner, info.space) {
             _ if parameter.dimensions.len() > 1 => "a parameter has at most one dimension",
+            (Owner::Kernel, _)
+                if !matches!(
+                    pointee,
+                    None | Some(StateSpace::Global | StateSpace::Shared | StateSpace::Local | StateSpace::Const)
+                ) =>
+            {
+                "`.ptr` points to `.global`, `.shared`, `.local` or `.const` memory"
+            }
             (Owner::Kernel, StateSpace::Param) if is_open => "a kernel's array parameter needs a length",
             (Owner::Kernel, StateSpace::Param) => return true,
             (Owner::Kernel, _) => "a kernel's parameter must be in the `.param` space",
@@ -208,6 +221,8 @@ impl<'m> Checker<'m> {
         let rivals = [(".maxntid", ".reqntid"), (".maxclusterrank", ".reqnctapercluster")];
         let rival = rivals.into_iter().flat_map(|(a, b)| [(a, b), (b, a)]).find(|pair| pair.0 == name);
         let rival = rival.map_or("", |pair| pair.1);
+        let rank = |name: &str| FUNC_DIRECTIVE_ORDER.iter().position(|prefix| name.starts_with(prefix));
+        let follows = earlier.iter().copied().find(|other| rank(other) > rank(name)).unwrap_or_default();
         let may_be_zero = !matches!(
             directive,
             D::MaxNtid(_)
@@ -219,7 +234,7 @@ impl<'m> Checker<'m> {
         );
         let message = match directive {
             _ if earlier.contains(&rival) => format!("`{name}` cannot be combined with `{rival}`"),
-            _ if owner != Owner::Kernel && earlier.contains(&name) && !matches!(directive, D::Language(_)) => {
+            _ if owner != Owner::Kernel && earlier.contains(&name) => {
                 format!("`{name}` is written twice")
             }
             _ if !may_be_zero && directive.numbers().contains(&0) => format!("`{name}` must be above zero"),
@@ -227,9 +242,8 @@ impl<'m> Checker<'m> {
                 format!("`{name}` takes one to three numbers")
             }
             D::NoReturn if !signature.results.is_empty() => "a `.noreturn` function cannot return a value".into(),
-            D::NoReturn if earlier.iter().any(|other| other.starts_with(".abi_")) => {
-                "`.noreturn` must come before `.abi_preserve` and `.abi_preserve_control`".into()
-            }
+            _ if owner == Owner::CallPrototype && only_for.is_none() => format!("a `.callprototype` takes no `{name}`"),
+            _ if owner != Owner::Kernel && !follows.is_empty() => format!("`{name}` must come before `{follows}`"),
             D::AbiPreserve(count) if *count > PRESERVED_REGISTERS => {
                 format!("`{name}` can keep at most {PRESERVED_REGISTERS} registers")
             }

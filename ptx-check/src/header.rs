@@ -17,7 +17,8 @@ pub(crate) struct Options {
     pub independent_samplers: Option<bool>,
     /// The `.target` that has the option `debug`.
     pub debug: Option<Origin>,
-    /// Whether 32-bit addressing has been reported for the whole module.
+    pub has_address_size: bool,
+    /// Whether the whole module is known to be 32-bit code, and has been reported as such.
     pub narrow_addresses: bool,
     /// Whether the header has been reported as incomplete, so that a late part of it is the same fault.
     incomplete: bool,
@@ -31,11 +32,8 @@ impl<'m> Checker<'m> {
         self.header = self.options.version.zip(module.target()).map(|(version, target)| Header { version, target });
 
         let (header, rest) = module.items.split_at(module.header().count());
-        let last_target = header.iter().rposition(|item| {
-            matches!(&item.kind, ItemKind::Target(target) if target.entries.iter().any(|e| e.architecture().is_some()))
-        });
         let (mut has_version, mut has_target, mut has_size, mut is_broken) = (false, false, false, false);
-        for (index, item) in header.iter().enumerate() {
+        for item in header {
             self.origin = item.origin();
             let known = self.diagnostics.len();
             let in_order = match &item.kind {
@@ -47,7 +45,7 @@ impl<'m> Checker<'m> {
                     if !has_target && target.entries.first().and_then(TargetEntry::architecture).is_none() {
                         self.error(codes::HEADER, "`.target` must start with an architecture, such as `sm_75`");
                     }
-                    self.target(target, Some(index) == last_target);
+                    self.target(target);
                     has_target = true;
                     !has_size
                 }
@@ -67,6 +65,7 @@ impl<'m> Checker<'m> {
             }
             self.add_excerpts(known, item);
         }
+        self.options.has_address_size = has_size;
         self.options.independent_samplers.get_or_insert(false);
         if !(has_version && has_target || is_broken) {
             self.incomplete_header(has_version);
@@ -117,8 +116,8 @@ impl<'m> Checker<'m> {
         }
     }
 
-    /// Checks the entries, and returns the last architecture. The version must allow it if it `counts`.
-    fn target(&mut self, target: &Target, counts: bool) -> Option<&'static TargetInfo> {
+    /// Checks the entries, and returns the last architecture.
+    fn target(&mut self, target: &Target) -> Option<&'static TargetInfo> {
         let mut architecture = None;
         for entry in &target.entries {
             match entry {
@@ -131,23 +130,25 @@ impl<'m> Checker<'m> {
                 _ => self.texture_mode(entry),
             }
         }
-        if let Some((version, target)) = self.options.version.zip(architecture)
-            && counts
-            && self.needs.is_none()
-            && version < target.since
-        {
-            let (name, since) = (target.name, target.since);
-            let message = format!("{name} needs `.version` {since} or later, but the module declares {version}");
-            self.error_at(codes::VERSION, name, message);
-        }
         architecture
     }
 
+    /// The version must have every architecture that is named, although only the last counts otherwise.
     fn architecture(&mut self, name: &Name) -> Option<&'static TargetInfo> {
-        ISA.target(name.as_str()).or_else(|| {
+        let Some(target) = ISA.target(name.as_str()) else {
             self.diagnostics.push(unknown_target(name.as_str(), self.origin));
-            None
-        })
+            return None;
+        };
+        let is_in_question = match self.needs {
+            // The module's own architecture is what the answers leave open.
+            Some(_) => self.function.is_some() || self.header.is_some_and(|header| header.target != target),
+            None => self.options.version.is_some_and(|version| version < target.since),
+        };
+        if is_in_question {
+            let support = || Support::of(&[]).filter(|header| header.version >= target.since);
+            self.limit_headers(Subject::Target(target), true, support);
+        }
+        Some(target)
     }
 
     fn texture_mode(&mut self, entry: &TargetEntry) {
@@ -162,12 +163,10 @@ impl<'m> Checker<'m> {
 
     /// A `.target` in a body holds for the rest of the module.
     pub fn target_in_body(&mut self, target: &Target) {
-        let Some(target) = self.target(target, true) else { return };
+        let Some(target) = self.target(target) else { return };
         self.header = self.header.map(|header| Header { target, ..header });
         if let Some(needs) = &mut self.needs {
             needs.pin(target);
-            let support = || Support::of(&[]).filter(|header| header.version >= target.since);
-            needs.add(Subject::Target(target), self.origin, true, support);
         }
     }
 }

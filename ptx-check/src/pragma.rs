@@ -34,7 +34,8 @@ impl Checker<'_> {
             "mma_throughput" => (features::MMA_THROUGHPUT, false),
             _ if text == "nounroll" => return,
             _ => {
-                let message = format!("ptxas may not know the pragma {text:?}");
+                let fate = if place == Place::Module { "refuses" } else { "ignores" };
+                let message = format!("the pragma {text:?} is not in the manual; unless ptxas knows it, it {fate} it");
                 return self.diagnostics.push(Diagnostic::warning(codes::PRAGMA, self.origin, message));
             }
         };

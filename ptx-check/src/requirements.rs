@@ -47,9 +47,12 @@ impl Requirements {
         self.versions(target).next()
     }
 
-    /// The same, but no lower than the version in which the manual introduces the target, which a driver may insist on.
+    /// The same among the versions that the manual has for the target, which a driver may insist on.
     pub fn lowest_documented_version(&self, target: &TargetInfo) -> Option<Version> {
-        self.versions(target).find(|&version| version >= target.documented)
+        // A version in which only ptxas has some target was never published.
+        let is_published =
+            |version| ISA.targets.iter().all(|other| other.since != version || other.documented == version);
+        self.versions(target).find(|&version| version >= target.documented && is_published(version))
     }
 
     /// The targets that take the module under some `.version`.

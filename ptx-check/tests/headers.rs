@@ -23,7 +23,7 @@ fn requires_agrees_with_check_under_every_header() {
         "mov.u32 r, %clusterid.x; ld.shared::cta.u32 r, [r];",
         "wgmma.fence.sync.aligned;",
         "mbarrier.arrive.b64 d, [d]; mbarrier.arrive.b64 _, [d];",
-        "mad.f32 r, r, r, r; .param .u32 argument;",
+        "mad.f32 r, r, r, r; .pragma \"nounroll\";",
         ".target sm_70 nanosleep.u32 1;",
     ];
     for body in bodies {
@@ -58,6 +58,9 @@ fn the_documented_version_can_be_higher() {
     let (requirements, target) = (requires(&module(".version 9.0 .target sm_70", "")), ISA.target("sm_70").unwrap());
     assert_eq!(requirements.lowest_version(target), Some(Version::new(5, 1)));
     assert_eq!(requirements.lowest_documented_version(target), Some(Version::new(6, 0)));
+
+    let requirements = requires(&module(".version 9.0 .target sm_60", "shfl.sync.up.b32 r, r, 1, 0, -1;"));
+    assert_eq!(requirements.lowest_documented_version(ISA.target("sm_60").unwrap()), Some(Version::new(6, 0)));
 }
 
 #[test]

@@ -112,11 +112,11 @@ impl<'a> Operands<'a> {
 
     /// ptxas takes a 32-bit global or generic address as a sign of 32-bit code, which it no longer compiles.
     fn address_width(&mut self, named: Named, bits: u32) {
-        if bits == 32 && !self.checker.options.narrow_addresses {
+        if bits == 32 {
             let message =
                 format!("`{}` makes this a 32-bit address, but global and generic ones have 64 bits", named.name);
             let error = Diagnostic::error(codes::ADDRESS_SIZE, self.checker.origin, message);
-            self.notes.push(Note::Report(error.with_focus(named.name.as_str()).into()));
+            self.notes.push(Note::NarrowAddress(error.with_focus(named.name.as_str()).into()));
         }
     }
 
@@ -136,7 +136,7 @@ impl<'a> Operands<'a> {
     }
 
     fn parameter_access(&self, slot: &Slot, named: Named, variable: &VariableInfo) -> Checked {
-        let (name, writes) = (named.name, self.effects.contains(Effects::STORE));
+        let (name, writes) = (named.name, self.variant.effects.contains(Effects::STORE));
         let complaint = match variable.role {
             VariableRole::Parameter if writes => format!("cannot write to the input parameter `{name}`"),
             VariableRole::Result if !writes => format!("cannot read the return value `{name}`"),
@@ -206,6 +206,7 @@ impl<'a> Operands<'a> {
         let meant = |&word| if is_unified && word == Type::Samplerref.word() { Type::Texref.word() } else { word };
         let mut handles = slot.info.handles.iter().map(meant);
         let fits = named.symbol.as_variable().is_some_and(|variable| match variable.space {
+            _ if variable.is_array => false,
             StateSpace::Reg => is_integer(variable) && variable.ty.bits() == 64,
             StateSpace::Tex => handles.any(|word| word == Type::Texref.word()),
             _ => handles.any(|word| word == variable.ty.word()),

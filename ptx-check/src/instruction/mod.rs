@@ -31,6 +31,8 @@ pub(crate) enum Note {
     Feature(&'static Feature),
     /// A fault that does not tell against the form.
     Report(Box<Diagnostic>),
+    /// Likewise, a 32-bit address.
+    NarrowAddress(Box<Diagnostic>),
 }
 
 impl Checker<'_> {
@@ -76,8 +78,8 @@ impl Checker<'_> {
         let mnemonic = &written.signature.mnemonic;
         let mut notes = std::mem::take(&mut self.notes);
         notes.clear();
-        let (effects, is_guarded) = (variant.effects, written.is_guarded);
-        let mut operands = Operands { checker: self, mnemonic, effects, is_guarded, notes, are_plain: true };
+        let is_guarded = written.is_guarded;
+        let mut operands = Operands { checker: self, mnemonic, variant, is_guarded, notes, are_plain: true };
         for (position, slot) in variant.slots.iter().enumerate() {
             if let Some(operand) = written.fields[usize::from(slot.info.field)] {
                 operands.check(slot, operand).map_err(|fault| (position, fault))?;
@@ -103,6 +105,12 @@ impl Checker<'_> {
                 Note::Special(special, member) => self.special_register(special, member),
                 Note::Feature(feature) => self.require(feature),
                 Note::Report(diagnostic) => self.diagnostics.push(*diagnostic),
+                Note::NarrowAddress(_) if self.options.narrow_addresses => {}
+                Note::NarrowAddress(diagnostic) => {
+                    // Without `.address_size` this is an old 32-bit module, rather than a slip.
+                    self.options.narrow_addresses = !self.options.has_address_size;
+                    self.diagnostics.push(*diagnostic);
+                }
             }
         }
     }

@@ -4,11 +4,11 @@ use std::fmt::Display;
 
 use ptx_ast::tables::{Accepts, Literals, Shape, SpecialRegister, TypeKind};
 use ptx_ast::{
-    Diagnostic, Effects, FloatKind, FunctionKind, ISA, Mnemonic, Modifier, Name, Offset, Operand, Select, Type, Value,
-    features,
+    Diagnostic, FloatKind, FunctionKind, ISA, Mnemonic, Modifier, Name, Offset, Operand, Select, Type, Value, features,
 };
 
 use super::Note;
+use super::signature::Variant;
 use super::slot::{Slot, Takes};
 use crate::checker::Checker;
 use crate::codes;
@@ -42,7 +42,7 @@ pub(super) struct Named<'a> {
 pub(super) struct Operands<'a> {
     pub checker: &'a Checker<'a>,
     pub mnemonic: &'a Mnemonic,
-    pub effects: Effects,
+    pub variant: &'a Variant,
     pub is_guarded: bool,
     pub notes: Vec<Note>,
     /// Whether all so far are scalar registers, literals and addresses.
@@ -147,6 +147,9 @@ impl<'a> Operands<'a> {
                 self.fault(codes::OPERAND_KIND, slot, format_args!("needs a selector: {}", selectors(slot)))
             }
             Operand::Name(name) => self.name(slot, self.lookup(name)?),
+            Operand::Select(_) | Operand::Offset(_) if self.variant.has_selectors => {
+                self.fault(codes::OPERAND_KIND, slot, "takes neither a sum nor a component of a vector")
+            }
             Operand::Select(select) => {
                 let named = self.component(select)?;
                 self.register(slot, named, 0)
@@ -182,6 +185,11 @@ impl<'a> Operands<'a> {
     }
 
     fn name(&mut self, slot: &Slot, named: Named<'a>) -> Checked {
+        let takes_any_value = slot.is_source()
+            && slot.info.accepts.contains(Accepts::REG | Accepts::IMM)
+            && slot.lengths.contains(&0)
+            && slot.info.space.is_none()
+            && !slot.has_fixed_type();
         match named.symbol.kind {
             SymbolKind::Special(special) => self.register(slot, named, special.lanes),
             SymbolKind::Variable(variable) if named.symbol.as_register().is_some() => {
@@ -198,7 +206,7 @@ impl<'a> Operands<'a> {
                 Ok(())
             }
             // ptxas takes a function's address for a constant of any type.
-            SymbolKind::Function(_) if !slot.plain_literals.is_empty() && slot.info.space.is_none() => Ok(()),
+            SymbolKind::Function(_) if takes_any_value => Ok(()),
             _ => self.wrong_name(slot, named),
         }
     }
@@ -294,7 +302,11 @@ impl<'a> Operands<'a> {
         let wants_predicate = slot.takes.kind() == Some(TypeKind::Pred);
         let is_number = slot.lengths.contains(&0) && !wants_predicate;
         match (named.symbol.kind, named.symbol.as_register()) {
-            (_, Some(register)) if register.lanes == 0 && register.ty != Type::Pred && is_number => Ok(()),
+            (_, Some(register))
+                if register.lanes == 0 && register.ty != Type::Pred && is_number && !slot.has_fixed_type() =>
+            {
+                Ok(())
+            }
             (SymbolKind::Special(special), _) if special.lanes == 0 && is_number && slot.info.space.is_none() => {
                 self.special(named, special).for_each(drop);
                 Ok(())

@@ -71,6 +71,8 @@ pub(super) struct Variant {
     pub slots: Vec<Slot>,
     pub effects: Effects,
     pub is_call: bool,
+    /// Whether any operand takes a selector, which rules out other suffixes on all of them.
+    pub has_selectors: bool,
     /// The rules on operands. Those from `rules_for_any` on hold whenever all operands are plain.
     pub rules: Vec<&'static Rule>,
     pub rules_for_any: usize,
@@ -146,6 +148,7 @@ impl Variant {
             form,
             effects: mnemonic.effects(form),
             is_call: slots.iter().any(|slot| slot.info.accepts.contains(Accepts::CALLEE)),
+            has_selectors: slots.iter().any(|slot| !slot.info.selectors.is_empty()),
             slots,
             rules,
             rules_for_any,

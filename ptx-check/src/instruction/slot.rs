@@ -1,6 +1,6 @@
 //! An operand's description, with its expressions evaluated for one mnemonic.
 
-use ptx_ast::tables::{Accepts, Literals, OperandInfo, Presence, Shape, TypeKind, Word};
+use ptx_ast::tables::{Accepts, Expr, Literals, OperandInfo, Presence, Shape, TypeKind, Word};
 use ptx_ast::{ISA, Mnemonic, Modifier, Role, StateSpace, Type};
 
 use crate::support::either;
@@ -135,6 +135,11 @@ impl Slot {
     #[inline]
     pub fn accepts(&self, what: Accepts) -> bool {
         self.info.accepts.intersects(what)
+    }
+
+    /// Whether the spec gives its type outright. ptxas is stricter about these than about those that a modifier types.
+    pub fn has_fixed_type(&self) -> bool {
+        matches!(self.info.ty, Some(Expr::Const(_)))
     }
 
     /// Whether it is only read.

@@ -31,7 +31,7 @@ impl Takes {
     }
 
     fn fits_bits_of(&self, ty: Type) -> bool {
-        self.registers.contains(bit_type(ty.bits()).unwrap_or(ty))
+        self.registers.contains(bit_type(width(ty)).unwrap_or(ty))
     }
 }
 
@@ -50,17 +50,29 @@ enum Class {
     Predicate,
 }
 
+/// The size that a register has in a vector.
+fn width(ty: Type) -> u32 {
+    if ty == Type::Pred { 32 } else { ty.bits() }
+}
+
 impl Element<'_> {
-    fn class(self) -> Option<Class> {
+    /// Integer constants have no type.
+    fn ty(self) -> Option<Type> {
         match self {
-            Self::Constant(value) => Some(if value.as_integer().is_some() { Class::Integer } else { Class::Float }),
-            Self::Register(_, Type::F16x2) => Some(Class::PackedFloat),
-            Self::Register(_, ty) => match ty.kind() {
-                TypeKind::Bits => None,
-                TypeKind::Float => Some(Class::Float),
-                TypeKind::Pred => Some(Class::Predicate),
-                _ => Some(Class::Integer),
-            },
+            Self::Register(_, ty) => Some(ty),
+            Self::Constant(Value::Single(_)) => Some(Type::F32),
+            Self::Constant(Value::Double(_)) => Some(Type::F64),
+            Self::Constant(_) => None,
+        }
+    }
+
+    fn class(self) -> Option<Class> {
+        match self.ty().map(|ty| (ty, ty.kind())) {
+            Some((Type::F16x2, _)) => Some(Class::PackedFloat),
+            Some((_, TypeKind::Bits)) => None,
+            Some((_, TypeKind::Float)) => Some(Class::Float),
+            Some((_, TypeKind::Pred)) => Some(Class::Predicate),
+            _ => Some(Class::Integer),
         }
     }
 }
@@ -73,50 +85,46 @@ impl<'a> Operands<'a> {
             return self.fault(codes::VECTOR_LENGTH, slot, complaint);
         }
 
-        let (mut first_register, mut first_constant, mut previous) = (None, None, None::<Element>);
-        let (mut is_uniform, mut starts_with_constant) = (true, false);
+        let (mut first, mut previous) = (None::<(&Operand, Element)>, None::<Element>);
+        let (mut first_register, mut is_uniform) = (None::<(Named, Type)>, true);
         for operand in elements {
             let Some(element) = self.vector_element(slot, operand)? else { continue };
-            match (element, first_register) {
-                // A repeat of the type so far cannot clash.
-                (Element::Register(_, ty), Some((_, first))) if ty == first && is_uniform => continue,
-                (Element::Register(named, ty), Some((other, first))) if ty.bits() != Type::bits(first) => {
-                    let Named { name: other, .. } = other;
-                    let complaint = format!(
-                        "has elements of different sizes: `{other}` is `{first}`, and `{}` is `{ty}`",
-                        named.name
-                    );
+            first.get_or_insert((operand, element));
+            if let Element::Register(named, ty) = element {
+                let (other, other_ty) = *first_register.get_or_insert((named, ty));
+                if ty != other_ty && width(ty) != width(other_ty) {
+                    let (name, other) = (named.name, other.name);
+                    let complaint =
+                        format!("has elements of different sizes: `{other}` is `{other_ty}`, and `{name}` is `{ty}`");
                     return self.fault_about(codes::OPERAND_TYPE, slot, named, complaint);
                 }
-                (Element::Register(named, ty), None) => first_register = Some((named, ty)),
-                (Element::Register(..), Some(_)) => is_uniform = false,
-                (Element::Constant(value), _) => {
-                    first_constant.get_or_insert((operand, value));
-                    starts_with_constant |= previous.is_none();
-                    is_uniform = false;
-                }
             }
-            let classes = previous.replace(element).and_then(Element::class).zip(element.class());
-            if classes.is_some_and(|(a, b)| a != b) && !slot.accepts(Accepts::MIXED) {
-                return self.fault(codes::OPERAND_TYPE, slot, "mixes integers, floats or predicates in one vector");
+            if let Some(previous) = previous.replace(element).filter(|previous| previous.ty() != element.ty()) {
+                is_uniform = false;
+                if previous.class().zip(element.class()).is_some_and(|(a, b)| a != b) && !slot.accepts(Accepts::MIXED) {
+                    return self.fault(codes::OPERAND_TYPE, slot, "mixes integers, floats or predicates in one vector");
+                }
             }
         }
 
-        let mut choices = choices.iter().flatten();
-        let preferred = choices.clone().next().unwrap_or(&slot.takes);
-        match (first_register, first_constant) {
+        let preferred = choices.iter().flatten().next().unwrap_or(&slot.takes);
+        let Some((operand, first)) = first else {
+            return self.fault(codes::OPERAND_KIND, slot, "needs an element other than `_`");
+        };
+        // A leading constant leaves ptxas without a size to compare.
+        let leads = |takes: &Takes| match first {
+            Element::Constant(value) if value.as_integer().is_some() => !takes.literals.is_empty(),
+            Element::Constant(_) => takes.kind() == Some(TypeKind::Float) && !takes.literals.is_empty(),
+            Element::Register(..) => false,
+        };
+        match (first_register, first) {
             (Some((named, ty)), _) => {
-                // A leading integer leaves ptxas without a size to compare.
-                let is_sizeless =
-                    starts_with_constant && first_constant.is_some_and(|(_, value)| value.as_integer().is_some());
                 let fits = |takes: &Takes| if is_uniform { takes.fits_vector_of(ty) } else { takes.fits_bits_of(ty) };
-                if choices.any(|takes| fits(takes) || is_sizeless && !takes.literals.is_empty()) {
-                    return Ok(());
-                }
-                self.wrong_type(slot, preferred, named, ty)
+                let is_taken = choices.iter().flatten().any(|takes| fits(takes) || leads(takes));
+                if is_taken { Ok(()) } else { self.wrong_type(slot, preferred, named, ty) }
             }
-            (None, Some((operand, value))) => self.constant(slot, preferred, operand, value),
-            (None, None) => self.fault(codes::OPERAND_KIND, slot, "needs an element other than `_`"),
+            (None, Element::Constant(value)) => self.constant(slot, preferred, operand, value),
+            (None, Element::Register(..)) => Ok(()),
         }
     }
 
