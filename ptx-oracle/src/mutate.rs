@@ -29,15 +29,17 @@ const INTEGERS: &[&str] = &[
 const OTHER_CONSTANTS: &[&str] = &["0f3F800000", "0d3FF0000000000000", "1.0", "-2.5", "WARP_SZ", "(1+1)"];
 const OTHER_NAMES: &[&str] =
     &["label", "callee", "kernel", "texref_var", "surfref_var", "global_var+4", "global_var[1]"];
+const GUARDS: &[&str] = &["@%pred_0 ", "@!%pred_0 ", "@%b32_0 "];
 const SELECTORS: &[&str] = &[".b0", ".b3", ".h0", ".h1", ".h10", ".h32", ".b3210", ".b7654", ".b31", ".x"];
 
 impl Generator {
-    /// A variation of an instance in its modifiers, their order and spacing, or its operands.
+    /// A variation of an instance in its modifiers, their order and spacing, its operands or its guard.
     pub fn mutant(&mut self, instance: &Instance) -> Line {
         let mut line = instance.line.clone();
         for _ in 0..if one_in(&mut self.rng, 8) { 2 } else { 1 } {
             match self.rng.u8(..20) {
                 0..4 => line = self.with_other_fields(instance),
+                4 if one_in(&mut self.rng, 4) => line.words[0].insert_str(0, pick(&mut self.rng, GUARDS)),
                 4 => {
                     let other = &instance.mnemonic.info.forms;
                     let other = &other[self.rng.usize(..other.len())];

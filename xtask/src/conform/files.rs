@@ -46,9 +46,9 @@ pub fn find(context: &Context, outcome: &mut Outcome) -> Result<Vec<File>> {
             Some(shared) => {
                 folders.extend(["corpus", "conformance/accept", "conformance/reject"].map(|f| shared.join(f)))
             }
-            None => outcome.gap("there is no ../shared/corpus; only the files in tests/cases were used"),
+            None => outcome.gap("there is no ../shared/corpus; only tests/cases and kernels were used"),
         }
-        folders.push(crate::root().join("tests/cases"));
+        folders.extend(["tests/cases", "kernels"].map(|folder| crate::root().join(folder)));
     }
 
     let (mut files, mut earlier) = (Vec::new(), HashSet::new());

@@ -15,7 +15,7 @@ pub struct Fault {
 /// All errors, by line.
 pub fn faults(text: &str) -> Vec<Fault> {
     let parsed = ptx::parse_recovering(text);
-    let checked = ptx_check::check(&parsed.module);
+    let checked = ptx::check(&parsed.module);
     let report = Report::new("", text, parsed.module.source);
     let all = parsed.errors.iter().map(|error| (error, true)).chain(checked.iter().map(|error| (error, false)));
     let mut faults: Vec<_> = all

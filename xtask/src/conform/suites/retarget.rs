@@ -32,9 +32,13 @@ fn examine(context: &Context, tool: &Path, file: &File, architecture: &str) -> R
         Ok(text) => text,
         Err(error) => return Ok(Some(file.fault(error))),
     };
-    // Versions are checked while parsing. `-c` would itself need 3.1.
-    let option = format!("-arch=compute_{architecture}");
-    let judge = |text: &str| assemble(context, &context.ptxas, text.as_bytes(), &[&option]);
+    // Versions are checked while parsing. `-c` itself needs 3.1, so only a module that must have it gets it.
+    let architecture = format!("-arch=compute_{architecture}");
+    let mut options = vec![architecture.as_str()];
+    if !matches!(assemble(context, &context.ptxas, &file.bytes, &options)?, Assembly::Done { .. }) {
+        options.push("-c");
+    }
+    let judge = |text: &str| assemble(context, &context.ptxas, text.as_bytes(), &options);
 
     let flat = scan(&text).flat;
     let number = flat.split_whitespace().skip_while(|&word| word != ".version").nth(1);
