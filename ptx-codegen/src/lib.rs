@@ -9,14 +9,17 @@ pub mod syntax;
 
 mod build_script;
 mod error;
+mod extend;
 mod naming;
 mod resolve;
 mod source;
 
-pub use build_script::{build, load_extended};
+pub use build_script::build;
 pub use emit::Output;
 pub use error::SpecError;
+pub use extend::load_extended;
 use ptx_tables::Isa;
+pub use resolve::{Expansion, Slot, Variant, expand, targets_meant_by};
 pub use source::Source;
 
 /// Resolves spec files into tables.

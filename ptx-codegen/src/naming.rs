@@ -47,6 +47,6 @@ pub(crate) fn flag_name(word: &str) -> String {
 
 /// Whether a generated type may have this name. Generated code itself uses the excluded ones.
 pub(crate) fn is_type_name(name: &str) -> bool {
-    const TAKEN: [&str; 8] = ["Self", "Option", "Some", "None", "Box", "Into", "From", "Operand"];
+    const TAKEN: [&str; 9] = ["ALL", "Self", "Option", "Some", "None", "Box", "Into", "From", "Operand"];
     name.starts_with(|c: char| c.is_ascii_uppercase()) && !TAKEN.contains(&name)
 }

@@ -188,7 +188,7 @@ impl Mnemonic {
     }
 
     /// Whether any form has this modifier.
-    pub(crate) fn ever_takes(&self, text: &str) -> bool {
+    pub fn ever_takes(&self, text: &str) -> bool {
         (0..self.info.fields.len()).flat_map(|field| self.ever_allowed(field)).any(|other| other == text)
     }
 

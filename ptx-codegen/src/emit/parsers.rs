@@ -49,7 +49,7 @@ pub(super) fn instruction(info: &InstructionInfo) -> TokenStream {
         fn #function(#parts: &mut Parts) -> Instruction {
             let #mutable it = instructions::#name::new(#(#arguments),*);
             #(#assignments)*
-            it.into()
+            Instruction::from(it)
         }
     }
 }

@@ -45,7 +45,7 @@ impl Statics {
     fn share<T: Emit + std::fmt::Debug>(&mut self, ty: &str, key: String, value: &T) -> TokenStream {
         let name = self.names.get(&key).cloned().unwrap_or_else(|| {
             let value = value.emit(self);
-            let (name, ty) = (format_ident!("{}_{}", ty.to_ascii_uppercase(), self.items.len()), ident(ty));
+            let (name, ty) = (format_ident!("_{}_{}", ty.to_ascii_uppercase(), self.items.len()), ident(ty));
             self.items.push(quote!(static #name: #ty = #value;));
             self.names.insert(key, name.clone());
             name
@@ -95,6 +95,7 @@ emit_structs! {
 macro_rules! emit_with {
     ($($($ty:ty),* => |$value:ident, $statics:pat_param, $name:pat_param| $body:expr;)*) => {$($(
         impl Emit for $ty {
+            #[allow(clippy::useless_conversion, reason = "one body serves types of several widths")]
             fn emit(&self, $statics: &mut Statics) -> TokenStream {
                 let ($value, $name) = (self, stringify!($ty).trim_start_matches(['&', ' ']));
                 $body

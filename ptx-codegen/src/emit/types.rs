@@ -39,7 +39,10 @@ pub(super) fn all(isa: &Isa) -> TokenStream {
 /// A summary stays text in rustdoc: it cannot open a link, a tag or a code block.
 fn summary(text: &str, default: &str) -> String {
     let text = if text.is_empty() { default } else { text }.trim().replace("```", "`").replace("~~~", "~");
-    let escape = |prose: &str| prose.replace('[', "\\[").replace('<', "\\<").replace(char::is_control, " ");
+    // rustc refuses a carriage return or a change of text direction in a comment.
+    let text =
+        text.replace(|c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}'), " ");
+    let escape = |prose: &str| prose.replace('[', "\\[").replace('<', "\\<");
     let pieces =
         text.split('`').enumerate().map(|(index, piece)| if index % 2 == 0 { escape(piece) } else { piece.into() });
     pieces.collect::<Vec<String>>().join("`")

@@ -3,10 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::Result;
-use super::expand::{Expander, Slot, Variant};
+use super::expand::{Expansion, Slot, Variant};
 use super::scope::Scopes;
 use crate::naming::{is_type_name, type_name};
-use crate::syntax::{self, Annotation, Entry, File, Set, Subject, Text};
+use crate::syntax::{self, Annotation, Entry, File, MAX_FORMS, Set, Subject, Text};
+
+/// The most instructions that a spec may have.
+const MAX_INSTRUCTIONS: usize = 4096;
 
 /// An instruction with all its forms, before it has fields.
 pub(super) struct Draft<'a> {
@@ -26,10 +29,18 @@ pub(super) struct DraftForm<'a> {
     pub(super) opcode: String,
     /// The modifiers after the instruction's name.
     pub(super) variants: Vec<Variant>,
-    /// Whether its entry is a snippet without `@instruction`, or adds to an instruction that is already there.
+    /// Whether its entry is a snippet without a summary, or adds to an instruction that is already there.
     pub(super) adapts: bool,
     /// Whether its entry describes other instructions too.
     pub(super) shared: bool,
+}
+
+impl DraftForm<'_> {
+    /// Whether its entry has no `@field`, so that the generator alone sorts the modifiers.
+    pub(super) fn lacks_fields(&self) -> bool {
+        let scopes = std::iter::once(&self.entry.head).chain(self.entry.blocks.iter().map(|block| &block.scope));
+        !scopes.flat_map(|scope| &scope.annotations).any(|(_, found)| matches!(found, Annotation::EnumField { .. }))
+    }
 }
 
 impl<'a> Draft<'a> {
@@ -72,20 +83,27 @@ pub(super) fn collect(files: &[File]) -> Result<Vec<Draft<'_>>> {
 
     for (file, entry, headings) in entries {
         for heading in headings {
-            if !drafts.contains_key(&*heading.name) {
-                let struct_name = heading.type_name.map_or_else(|| type_name(&heading.name), |name| name.to_string());
-                let draft = Draft::new(&heading.name, struct_name, heading.name)?;
-                drafts.insert(heading.name.to_string(), Draft { summary: heading.summary.as_str(), ..draft });
+            match (drafts.get(&*heading.name), heading.type_name) {
+                (Some(known), Some(other)) if known.type_name != *other => {
+                    return Err(other.error(format!("`{}` is already the struct `{}`", known.name, known.type_name)));
+                }
+                (Some(_), _) => {}
+                (None, given) => {
+                    let struct_name = given.map_or_else(|| type_name(&heading.name), |name| name.to_string());
+                    let draft = Draft::new(&heading.name, struct_name, heading.name)?;
+                    let summary = heading.summary.map_or("", Text::as_str);
+                    drafts.insert(heading.name.to_string(), Draft { summary, ..draft });
+                }
             }
         }
         for (index, block) in entry.blocks.iter().enumerate() {
             let scopes = Scopes::of_block(file, entry, index);
             for form in &block.forms {
-                let mut expander = Expander::new(&scopes);
-                let opcodes = expander.plain_set(&form.opcode, form.opcode)?.unwrap_or(vec![form.opcode.to_string()]);
-                expander.used.clear();
-                let variants = expander.sequence(&form.elements, form.text)?;
+                let Expansion { opcodes, variants, sets, .. } = Expansion::new(form, &scopes)?;
                 for opcode in opcodes {
+                    if drafts.len() > MAX_INSTRUCTIONS {
+                        return Err(form.opcode.error(format!("a spec may have {MAX_INSTRUCTIONS} instructions")));
+                    }
                     let names: Vec<&str> = match &headings[..] {
                         [] => drafts.keys().map(String::as_str).collect(),
                         _ => headings.iter().map(|heading| heading.name.as_str()).collect(),
@@ -106,15 +124,18 @@ pub(super) fn collect(files: &[File]) -> Result<Vec<Draft<'_>>> {
                             std::collections::btree_map::Entry::Occupied(known) => known.into_mut(),
                             std::collections::btree_map::Entry::Vacant(place) => place.insert(fresh?),
                         };
+                        if draft.forms.len() == MAX_FORMS {
+                            return Err(form.text.error(format!("an instruction may have at most {MAX_FORMS} forms")));
+                        }
                         let is_later_entry = draft.forms.first().is_some_and(|first| !std::ptr::eq(first.entry, entry));
                         draft.forms.push(DraftForm {
                             syntax: form,
                             entry,
                             scopes: scopes.clone(),
-                            sets: expander.used.clone(),
+                            sets: sets.clone(),
                             opcode: opcode.clone(),
                             variants,
-                            adapts: headings.is_empty() || is_later_entry,
+                            adapts: headings.iter().all(|it| it.summary.is_none()) || is_later_entry,
                             shared: headings.len() != 1,
                         });
                     }

@@ -2,22 +2,62 @@
 
 use super::Result;
 use super::scope::Scopes;
-use crate::syntax::{Element, Set, Text};
+use crate::syntax::{Element, File, Form, Set, Text};
 
 /// The most sequences that a form may expand to.
 const MAX_VARIANTS: usize = 4096;
 
+/// The most words that may be visited for one form. Sets that repeat each other multiply.
+const MAX_STEPS: usize = 1 << 16;
+
 /// One position in a mnemonic, and the single modifiers that can stand there.
 #[derive(Clone, Debug, PartialEq)]
-pub(super) struct Slot {
-    pub(super) words: Vec<String>,
-    pub(super) optional: bool,
-    /// The set that the words came from.
-    pub(super) set: Option<&'static str>,
+pub struct Slot {
+    /// The modifiers, with their dots.
+    pub words: Vec<String>,
+    /// Whether the position may stay empty.
+    pub optional: bool,
+    /// The set that the words came from, without its dot.
+    pub set: Option<&'static str>,
 }
 
 /// A sequence of independent slots. A form is the union of its variants.
-pub(super) type Variant = Vec<Slot>;
+pub type Variant = Vec<Slot>;
+
+/// The mnemonics that a form stands for.
+#[derive(Clone, Debug)]
+pub struct Expansion<'a> {
+    /// The form.
+    pub form: &'a Form,
+    /// Its first word, or the members of the set that stands there.
+    pub opcodes: Vec<String>,
+    /// What may follow each opcode.
+    pub variants: Vec<Variant>,
+    /// The sets that the modifiers come from.
+    pub sets: Vec<&'a Set>,
+}
+
+/// Expands every form of a file on its own, with no regard for the rest of the spec.
+pub fn expand(file: &File) -> Vec<Result<Expansion<'_>>> {
+    let mut expansions = Vec::new();
+    for entry in &file.entries {
+        for (index, block) in entry.blocks.iter().enumerate() {
+            let scopes = Scopes::of_block(file, entry, index);
+            expansions.extend(block.forms.iter().map(|form| Expansion::new(form, &scopes)));
+        }
+    }
+    expansions
+}
+
+impl<'a> Expansion<'a> {
+    pub(super) fn new(form: &'a Form, scopes: &Scopes<'a>) -> Result<Self> {
+        let opcodes = Expander::new(scopes).plain_set(&form.opcode, form.opcode)?;
+        let opcodes = opcodes.unwrap_or_else(|| vec![form.opcode.to_string()]);
+        let mut expander = Expander::new(scopes);
+        let variants = expander.sequence(&form.elements, form.text)?;
+        Ok(Self { form, opcodes, variants, sets: expander.used })
+    }
+}
 
 pub(super) struct Expander<'a, 's> {
     scopes: &'s Scopes<'a>,
@@ -25,14 +65,15 @@ pub(super) struct Expander<'a, 's> {
     open: Vec<&'static str>,
     /// The sets that were used, in order.
     pub(super) used: Vec<&'a Set>,
+    steps: usize,
 }
 
 impl<'a, 's> Expander<'a, 's> {
     pub(super) fn new(scopes: &'s Scopes<'a>) -> Self {
-        Self { scopes, open: Vec::new(), used: Vec::new() }
+        Self { scopes, open: Vec::new(), used: Vec::new(), steps: 0 }
     }
 
-    pub(super) fn sequence(&mut self, elements: &[Element], place: Text) -> Result<Vec<Variant>> {
+    fn sequence(&mut self, elements: &[Element], place: Text) -> Result<Vec<Variant>> {
         let mut variants = vec![Variant::new()];
         for element in elements {
             let endings = self.element(element, place)?;
@@ -59,20 +100,44 @@ impl<'a, 's> Expander<'a, 's> {
 
     /// The members, without dots, of the set of opcodes, suffixes or constants with this name.
     pub(super) fn plain_set(&mut self, name: &str, place: Text) -> Result<Option<Vec<String>>> {
-        let Some(set) = self.use_set(name) else { return Ok(None) };
-        let words = Expander::new(&Scopes::default()).single_words(&set.members, place)?;
+        let Some(members) = self.use_set(name) else { return Ok(None) };
+        let words = Expander::new(&Scopes::default()).single_words(&members, place)?;
         Ok(Some(words.into_iter().map(|word| word[1..].to_owned()).collect()))
     }
 
-    pub(super) fn use_set(&mut self, name: &str) -> Option<&'a Set> {
-        let set = self.scopes.set(name)?;
-        if !self.used.iter().any(|other| std::ptr::eq(*other, set)) {
-            self.used.push(set);
+    /// The members of the set with this name.
+    pub(super) fn use_set(&mut self, name: &str) -> Option<Vec<Vec<Element>>> {
+        let sets = self.scopes.sets(name);
+        for &set in &sets {
+            if !self.used.iter().any(|other| std::ptr::eq(*other, set)) {
+                self.used.push(set);
+            }
         }
-        Some(set)
+        (!sets.is_empty()).then(|| sets.iter().flat_map(|set| set.members.iter().cloned()).collect())
+    }
+
+    /// Replaces each `::piece` of a word that names a set, as in `.collector::buffer::op`.
+    fn with_suffix_sets(&mut self, word: &str, place: Text) -> Result<Vec<String>> {
+        let mut pieces = word.split("::");
+        let mut words: Vec<String> = pieces.next().into_iter().map(String::from).collect();
+        for piece in pieces.map(|piece| format!("::{piece}")) {
+            let endings = self.plain_set(&piece, place)?.unwrap_or_else(|| vec![piece]);
+            self.spend(words.len() * endings.len(), place)?;
+            words = words.iter().flat_map(|start| endings.iter().map(move |end| format!("{start}{end}"))).collect();
+        }
+        Ok(words)
+    }
+
+    fn spend(&mut self, steps: usize, place: Text) -> Result<()> {
+        self.steps += steps;
+        if self.steps > MAX_STEPS {
+            return Err(place.error(format!("this expands to more than {MAX_STEPS} words; use rules instead")));
+        }
+        Ok(())
     }
 
     fn element(&mut self, element: &Element, place: Text) -> Result<Vec<Variant>> {
+        self.spend(1, place)?;
         let (stem, suffixes) = match element {
             Element::Group { optional, alternatives } => return self.choice(alternatives, *optional, None, place),
             Element::Word { stem, .. } if **stem == *"none" && !stem.source.text[..stem.start].ends_with('.') => {
@@ -83,20 +148,25 @@ impl<'a, 's> Expander<'a, 's> {
         let name = format!(".{stem}");
         if suffixes == &[""]
             && !self.open.contains(&stem.as_str())
-            && let Some(set) = self.use_set(&name)
+            && let Some(members) = self.use_set(&name)
         {
             if self.open.len() == 8 {
                 return Err(stem.error("sets may be nested at most 8 deep"));
             }
             self.open.push(stem.as_str());
-            let variants = self.choice(&set.members, false, Some(stem.as_str()), place);
+            let variants = self.choice(&members, false, Some(stem.as_str()), place);
             self.open.pop();
             return variants;
         }
+        if stem.strip_suffix("type").is_some_and(|letter| letter.len() <= 1) && self.open.is_empty() {
+            return Err(stem.error(format!("undefined set `{name}`")));
+        }
         let mut words = Vec::new();
         for suffix in suffixes {
-            for suffix in self.plain_set(suffix, stem)?.unwrap_or_else(|| vec![suffix.clone()]) {
-                words.extend(expand_range(&format!("{name}{suffix}"), stem)?);
+            for word in self.with_suffix_sets(&format!("{name}{suffix}"), stem)? {
+                let range = expand_range(&word, stem)?;
+                self.spend(range.len(), place)?;
+                words.extend(range);
             }
         }
         Ok(vec![vec![Slot { words, optional: false, set: None }]])
@@ -128,6 +198,8 @@ impl<'a, 's> Expander<'a, 's> {
                 return Err(place.error(format!("this choice has more than {MAX_VARIANTS} members")));
             }
         }
+        let mut seen = std::collections::HashSet::new();
+        shared.words.retain(|word| seen.insert(word.clone()));
         if !shared.words.is_empty() {
             variants.insert(0, vec![shared]);
         } else if shared.optional {

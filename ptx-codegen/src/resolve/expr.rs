@@ -158,11 +158,25 @@ impl<'a> Compiler<'a> {
     /// What a name means if it is a `@let`, and the compiler for that.
     fn definition(&self, expr: &Expr) -> Result<Option<(Self, &'a Expr)>> {
         const MAX_DEPTH: u8 = 4;
+        const MAX_TERMS: usize = 512;
         match self.scopes.definition(&expr.head).filter(|_| expr.kind == ExprKind::Name) {
             Some(_) if self.depth == MAX_DEPTH => {
                 Err(expr.head.error(format!("a `@let` may go through at most {MAX_DEPTH} others, and never itself")))
             }
+            Some(value) if self.depth == 0 && !self.is_small(value, MAX_DEPTH, &mut { MAX_TERMS }) => {
+                Err(expr.head.error(format!("with the `@let`s that it uses, this has more than {MAX_TERMS} terms")))
+            }
             found => Ok(found.map(|value| (Self { lenient: true, depth: self.depth + 1, ..*self }, value))),
+        }
+    }
+
+    /// Whether `expr` has at most `budget` terms once `depth` levels of `@let` are written out.
+    fn is_small(&self, expr: &Expr, depth: u8, budget: &mut usize) -> bool {
+        let Some(left) = budget.checked_sub(1) else { return false };
+        *budget = left;
+        match self.scopes.definition(&expr.head).filter(|_| expr.kind == ExprKind::Name && depth > 0) {
+            Some(value) => self.is_small(value, depth - 1, budget),
+            None => expr.arguments.iter().all(|argument| self.is_small(argument, depth, budget)),
         }
     }
 

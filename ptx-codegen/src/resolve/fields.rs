@@ -7,7 +7,7 @@ use ptx_tables::{EnumInfo, Field, FieldKind, MAX_FIELDS, Word};
 use super::drafts::{Draft, DraftForm};
 use super::expand::{Slot, Variant};
 use super::order::Order;
-use super::vocabulary::{OpenEnum, Vocabulary};
+use super::vocabulary::{OpenEnum, TYPE, Vocabulary};
 use super::{Result, leak_all};
 use crate::naming::{field_name, flag_name, type_name};
 use crate::syntax::Annotation;
@@ -57,7 +57,11 @@ pub(super) fn classify(draft: &Draft<'_>, vocabulary: &mut Vocabulary) -> Result
     // What the first entry settles stays, so that later ones only add to the API.
     let settled = draft.forms.iter().take_while(|form| std::ptr::eq(form.entry, draft.forms[0].entry)).count();
     let (first, later) = draft.forms.split_at(settled);
+    if first[0].lacks_fields() {
+        classes.adopt_types(first, vocabulary);
+    }
     classes.add_components(draft, first.iter().flat_map(|form| form.variants.iter().flatten()), vocabulary)?;
+    classes.adopt_types(later, vocabulary);
     for variant in later.iter().flat_map(|form| &form.variants) {
         classes.adapt(variant, first, vocabulary);
     }
@@ -130,6 +134,34 @@ impl Classes {
         Ok(Class::Enum(index))
     }
 
+    /// Makes types of the new words that share a set with a type, or that trade places with one as in `.q8.f32` and
+    /// `.f32.q8`. Only words of one enum keep their order.
+    fn adopt_types(&mut self, forms: &[DraftForm<'_>], vocabulary: &mut Vocabulary) {
+        let variants = || forms.iter().flat_map(|form| &form.variants);
+        let mut types_before = HashMap::new();
+        for variant in variants() {
+            let mut count = 0;
+            for slot in variant {
+                let words: Vec<_> = slot.words.iter().map(|text| vocabulary.intern(text)).collect();
+                let is_type = |word: &Word| vocabulary.enums[TYPE].members.contains(word);
+                let is_new = |word: &Word| {
+                    let text = vocabulary.text(*word);
+                    let is_listed = vocabulary.enums.iter().any(|other| other.members.contains(word));
+                    text.contains(|c: char| c.is_ascii_digit()) && !text.contains(':') && !is_listed
+                };
+                let has_type = words.iter().any(is_type);
+                let mut moves = |word: &Word| !slot.optional && *types_before.entry(*word).or_insert(count) != count;
+                if words.iter().all(|word| is_type(word) || is_new(word)) && (has_type || words.iter().any(&mut moves))
+                {
+                    count += 1;
+                    if words.iter().any(is_new) {
+                        self.extend_enum(TYPE, &words, vocabulary);
+                    }
+                }
+            }
+        }
+    }
+
     /// Puts the new words of an added form into the enums that the instruction has: `.q8` in `add.q8` is a type.
     fn adapt(&mut self, variant: &Variant, first: &[DraftForm<'_>], vocabulary: &mut Vocabulary) {
         for slot in variant {
@@ -148,7 +180,10 @@ impl Classes {
                 required.filter(|slot| this.of(&slot.words[0], vocabulary) == Some(Class::Enum(index))).count()
             };
             let needed = first.iter().flat_map(|form| &form.variants).map(|other| count(self, vocabulary, other)).min();
-            for slot in variant.iter().rev().filter(|slot| !slot.optional) {
+            let mut required: Vec<_> = variant.iter().rev().filter(|slot| !slot.optional).collect();
+            // The name of a type has its size in it.
+            required.sort_by_key(|slot| slot.words[0].contains(|c: char| c.is_ascii_digit()) != (index == TYPE));
+            for slot in required {
                 let words: Vec<_> = slot.words.iter().map(|text| vocabulary.intern(text)).collect();
                 let is_new = !self.of_word.contains_key(&words[0]) && self.shared_enum(&words, vocabulary).is_none();
                 if is_new && Some(count(self, vocabulary, variant)) < needed {

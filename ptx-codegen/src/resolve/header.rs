@@ -26,6 +26,16 @@ fn number_and_suffix(name: Text) -> Result<(u16, Option<char>)> {
     Ok((number.ok_or_else(|| name.error("expected a target such as `sm_90`, `sm_90a` or `sm_100f`"))?, suffix))
 }
 
+/// What the name of a target stands for in a list of targets.
+pub fn targets_meant_by(named: &TargetInfo, all: &[TargetInfo]) -> TargetSet {
+    let is_meant = |other: &&TargetInfo| match named.suffix {
+        None => other.number >= named.number,
+        Some('f') => other.suffix.is_some() && other.number / 10 == named.number / 10 && other.number >= named.number,
+        suffix => other.suffix == suffix && other.number == named.number,
+    };
+    TargetSet(all.iter().filter(is_meant).fold(0, |bits, target| bits | 1 << target.index))
+}
+
 impl Header {
     pub(super) fn new(declarations: &[&Declaration]) -> Result<Self> {
         let mut header = Self::default();
@@ -89,14 +99,7 @@ impl Header {
             let named = self.targets.iter().find(|target| *target.name == *name);
             let named =
                 named.ok_or_else(|| name.error(format!("unknown target; declare it with `@target {name} X.Y;`")))?;
-            let is_meant = |other: &&TargetInfo| match named.suffix {
-                None => other.number >= named.number,
-                Some('f') => {
-                    other.suffix.is_some() && other.number / 10 == named.number / 10 && other.number >= named.number
-                }
-                suffix => other.suffix == suffix && other.number == named.number,
-            };
-            bits = self.targets.iter().filter(is_meant).fold(bits, |bits, target| bits | 1 << target.index);
+            bits |= targets_meant_by(named, &self.targets).0;
         }
         Ok(TargetSet(bits))
     }

@@ -3,6 +3,7 @@
 //! The steps: collect the [`vocabulary`], [`expand`] each form and hand it to its instruction, sort each instruction's
 //! modifiers into [`fields`], then compile the annotations of its [`forms`].
 
+mod adopt;
 mod drafts;
 mod expand;
 mod expr;
@@ -18,8 +19,10 @@ use std::collections::HashMap;
 
 use ptx_tables::{Feature, Gate, InstructionInfo, Isa, SpecialRegister};
 
+pub use self::expand::{Expansion, Slot, Variant, expand};
 use self::expr::Compiler;
 use self::header::Header;
+pub use self::header::targets_meant_by;
 use self::scope::Scopes;
 use self::vocabulary::Vocabulary;
 use crate::SpecError;
@@ -53,7 +56,8 @@ pub(crate) fn resolve(files: &[File]) -> Result<&'static Isa> {
     for (index, (draft, classes)) in drafts.iter().zip(&classes).enumerate() {
         let layout = fields::lay_out(draft, classes, &vocabulary, enums)?;
         instructions.push(leak(forms::instruction(index as u16, draft, &layout, &vocabulary, &header)?));
-        if let Some(other) = type_names.insert(&draft.type_name, &draft.name) {
+        // The names of generated functions are in snake case, and must differ too.
+        if let Some(other) = type_names.insert(heck::AsSnakeCase(&draft.type_name).to_string(), &draft.name) {
             let message = format!("`{other}` and `{}` would both be the struct `{}`", draft.name, draft.type_name);
             return Err(draft.place.error(message + "; rename one with `@instruction NAME as Struct`"));
         }
@@ -100,6 +104,9 @@ fn gated_entries(
             Subject::Instructions(_) => {}
             Subject::Feature { name, .. } if features.iter().any(|other| other.name.eq_ignore_ascii_case(name)) => {
                 return Err(name.error(format!("the feature `{name}` is declared twice")));
+            }
+            Subject::Feature { name, .. } if name.starts_with('_') => {
+                return Err(name.error("the name of a feature must start with a letter"));
             }
             Subject::Feature { name, summary } => {
                 features.push(leak(Feature {

@@ -2,6 +2,7 @@
 
 use ptx_tables::{Accepts, MAX_OPERANDS, OperandInfo, Role, Shape};
 
+use super::adopt::adopt_names;
 use super::drafts::Draft;
 use super::expand::Expander;
 use super::expr::{Compiler, integer};
@@ -31,32 +32,12 @@ pub(super) fn field_names(draft: &Draft<'_>) -> Result<Vec<Vec<String>>> {
             names.push(name.unwrap_or_else(|| format!("operand_{}", position + 1)));
         }
         if form.adapts {
-            adopt_names(&mut names, &forms);
+            let earlier: Vec<_> = draft.forms.iter().map(|other| &other.syntax.operands[..]).zip(&forms).collect();
+            adopt_names(&mut names, operands, &earlier);
         }
         forms.push(names);
     }
     Ok(forms)
-}
-
-/// A pasted form calls `a` what the spec calls `address`. It takes over the names of the fields that all forms have.
-fn adopt_names(names: &mut [String], earlier: &[Vec<String>]) {
-    let Some(first) = earlier.first() else { return };
-    let in_all = |name: &&String| earlier.iter().all(|form| form.contains(name));
-    let model = earlier.iter().find(|form| form.len() == names.len()).unwrap_or(first);
-    let in_order = |other: &Vec<String>| {
-        let mut order = Order::new();
-        order.request(other) && order.request(names)
-    };
-    if first.iter().filter(in_all).all(|name| names.contains(name)) && earlier.iter().all(in_order) {
-        return;
-    }
-    for (position, name) in names.iter_mut().enumerate() {
-        match model.get(position) {
-            Some(adopted) => name.clone_from(adopted),
-            None if earlier.iter().flatten().any(|other| other == name) => *name = format!("operand_{}", position + 1),
-            None => {}
-        }
-    }
 }
 
 /// The operand fields in their one order, each with whether every form requires it.
@@ -127,9 +108,9 @@ impl<'a> Compiler<'a> {
         }
 
         if let Some(name) = operand.selector {
-            let set =
+            let members =
                 expander.use_set(&name).ok_or_else(|| name.error(format!("undefined set of selectors `{name}`")))?;
-            let selectors = Expander::new(&Default::default()).single_words(&set.members, name)?;
+            let selectors = Expander::new(&Default::default()).single_words(&members, name)?;
             info.selectors = leak_all(selectors.into_iter().map(|selector| &*selector.leak()));
         }
         let constants = match expander.plain_set(&operand.name, operand.name)? {

@@ -22,8 +22,11 @@ impl<'a> Scopes<'a> {
         Self { visible: nearest.into_iter().chain(others.map(|block| &block.scope)).collect(), own: 2 }
     }
 
-    pub(super) fn set(&self, name: &str) -> Option<&'a Set> {
-        self.visible.iter().flat_map(|scope| &scope.sets).find(|set| set.names.iter().any(|other| **other == *name))
+    /// The definitions of a set in the nearest scope that has any. Several add up.
+    pub(super) fn sets(&self, name: &str) -> Vec<&'a Set> {
+        let is_named = |set: &&Set| set.names.iter().any(|other| **other == *name);
+        let scope = self.visible.iter().find(|scope| scope.sets.iter().any(|set| is_named(&set)));
+        scope.into_iter().flat_map(|scope| &scope.sets).filter(is_named).collect()
     }
 
     pub(super) fn definition(&self, name: &str) -> Option<&'a Expr> {

@@ -15,7 +15,7 @@ use crate::syntax::{Declaration, Expr, Text};
 const MAX_MEMBERS: usize = 254;
 
 /// The enum that `@type` adds to.
-const TYPE: usize = 0;
+pub(super) const TYPE: usize = 0;
 
 /// An enum that can still gain members.
 pub(super) struct OpenEnum {

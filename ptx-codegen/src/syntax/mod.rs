@@ -9,6 +9,27 @@ pub use reader::parse;
 
 use crate::Source;
 
+/// The most forms that an entry or an instruction may have. Each form is compared with all the others.
+pub(crate) const MAX_FORMS: usize = 512;
+
+/// The characters outside comments, with their offsets. A comment counts as a space, and a string as its first quote.
+fn code(text: &str) -> impl Iterator<Item = (usize, char)> {
+    let mut next = 0;
+    std::iter::from_fn(move || {
+        let (start, rest) = (next, &text[next..]);
+        let first = rest.chars().next()?;
+        let through = |skip: usize, end: &str| rest[skip..].find(end).map_or(rest.len(), |at| skip + at + end.len());
+        let (length, c) = match rest.as_bytes() {
+            [b'/', b'/', ..] => (through(2, "\n"), ' '),
+            [b'/', b'*', ..] => (through(2, "*/"), ' '),
+            [b'"', ..] => (rest[1..].find(['"', '\n']).map_or(rest.len(), |at| at + 2), '"'),
+            _ => (first.len_utf8(), first),
+        };
+        next += length;
+        Some((start, c))
+    })
+}
+
 /// A piece of a spec file, which knows its place.
 #[derive(Clone, Copy)]
 pub struct Text {
@@ -26,10 +47,15 @@ impl Text {
         &self.source.text[self.start..self.end]
     }
 
-    /// The text on one line, without comments or runs of spaces.
+    /// The text on one line, without comments, strings or runs of spaces.
     pub fn tidy(self) -> String {
-        let code = self.as_str().lines().map(|line| line.split("//").next().unwrap_or(line));
-        code.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
+        let code: String = code(&self).map(|(_, c)| c).filter(|&c| c != '"').collect();
+        code.split_whitespace().collect::<Vec<_>>().join(" ").replace(" ;", ";")
+    }
+
+    /// The number of its first line, from 1.
+    pub fn line(self) -> usize {
+        self.source.text[..self.start].matches('\n').count() + 1
     }
 }
 
@@ -64,6 +90,13 @@ pub struct File {
     pub declarations: Vec<Declaration>,
 }
 
+impl File {
+    /// The forms of all entries.
+    pub fn forms(&self) -> impl Iterator<Item = &Form> {
+        self.entries.iter().flat_map(|entry| &entry.blocks).flat_map(|block| &block.forms)
+    }
+}
+
 /// Forms with their annotations, or a special register or feature with its gates.
 #[derive(Clone, Debug)]
 pub struct Entry {
@@ -90,12 +123,14 @@ pub enum Subject {
 /// `@instruction name as TypeName "Summary."`.
 #[derive(Clone, Debug)]
 pub struct Heading {
+    /// The whole annotation.
+    pub text: Text,
     /// The instruction's name.
     pub name: Text,
     /// The struct's name, if it is not the usual one.
     pub type_name: Option<Text>,
     /// The summary, without its quotes.
-    pub summary: Text,
+    pub summary: Option<Text>,
 }
 
 /// Consecutive forms, and the sets and annotations after them.

@@ -8,8 +8,8 @@ use pest::pratt_parser::{Assoc, Op, PrattParser};
 use ptx_tables::{Accepts, GateKind, Shape};
 
 use super::{
-    Annotation, Block, Declaration, Element, Entry, Expr, ExprKind, File, Form, Heading, Operand, Scope, Set, Subject,
-    Text,
+    Annotation, Block, Declaration, Element, Entry, Expr, ExprKind, File, Form, Heading, MAX_FORMS, Operand, Scope,
+    Set, Subject, Text,
 };
 use crate::{Source, SpecError};
 
@@ -31,6 +31,9 @@ static PRECEDENCE: LazyLock<PrattParser<Rule>> = LazyLock::new(|| {
 /// If it does not follow the grammar.
 pub fn parse(source: Source) -> Result<File, SpecError> {
     let mut reader = Reader { source, file: File::default() };
+    if source.text.contains('\0') {
+        return Err(SpecError::new(format!("{} has NUL bytes: a spec is UTF-8 text, not UTF-16", source.name)));
+    }
     reader.refuse_deep_nesting()?;
     for pair in Grammar::parse(Rule::file, source.text).map_err(|error| reader.syntax_error(&error))? {
         match pair.as_rule() {
@@ -66,32 +69,26 @@ impl Reader {
     fn refuse_deep_nesting(&self) -> Result<(), SpecError> {
         const BRACKETS: usize = 8;
         const OPERATORS: usize = 256;
-        let (mut depth, mut operators, mut offset) = (0usize, 0, 0);
-        for line in self.source.text.split_inclusive('\n') {
-            let code = line.split("//").next().unwrap_or(line).split('"').next().unwrap_or(line);
-            for (column, byte) in code.bytes().enumerate() {
-                match byte {
-                    b'(' | b'[' | b'{' => depth += 1,
-                    b')' | b']' | b'}' => depth = depth.saturating_sub(1),
-                    b'!' | b'?' | b'|' | b'&' | b'+' | b'-' | b'*' | b'/' | b'%' | b'<' | b'>' | b'=' => operators += 1,
-                    b';' | b'@' => operators = 0,
-                    _ => {}
-                }
-                if depth > BRACKETS || operators > OPERATORS {
-                    let message = format!("a statement may nest {BRACKETS} brackets and have {OPERATORS} operators");
-                    return Err(self.at(offset + column).error(message));
-                }
+        let (mut depth, mut operators) = (0usize, None);
+        for (offset, c) in super::code(self.source.text) {
+            match c {
+                '(' | '[' | '{' => depth += 1,
+                ')' | ']' | '}' => depth = depth.saturating_sub(1),
+                '@' => operators = Some(0),
+                ';' => operators = None,
+                _ if "!?|&+-*/%<>=".contains(c) => operators = operators.map(|count| count + 1),
+                _ => {}
             }
-            offset += line.len();
+            if depth > BRACKETS || operators > Some(OPERATORS) {
+                let message = format!("a statement may nest {BRACKETS} brackets and have {OPERATORS} operators");
+                return Err(self.at(offset).error(message));
+            }
         }
         Ok(())
     }
 
     fn syntax_error(&self, error: &pest::error::Error<Rule>) -> SpecError {
         let (InputLocation::Pos(start) | InputLocation::Span((start, _))) = error.location;
-        if self.source.text.contains('\0') {
-            return self.at(0).error("the file has NUL bytes: save it as UTF-8, not UTF-16");
-        }
         let ErrorVariant::ParsingError { positives, .. } = &error.variant else {
             return self.at(start).error(error.variant.message());
         };
@@ -170,6 +167,11 @@ impl Reader {
     }
 
     fn form(&mut self, pair: Pair) -> Result<(), SpecError> {
+        let (before, after) = self.source.text.split_at(pair.as_span().end());
+        let ends_line = after.is_empty() || before.trim_end_matches([' ', '\t', '\u{a0}']).ends_with('\n');
+        if !ends_line && children(&pair, Rule::end).next().is_none() {
+            return Err(self.at(before.len()).error("expected `;` or `,`"));
+        }
         let mut operands = Vec::new();
         children(&pair, Rule::operands).for_each(|list| self.operands(list, 0, &mut operands));
         let (text, opcode) = (self.text(&pair), self.text(&first_child(&pair)));
@@ -178,6 +180,9 @@ impl Reader {
             self.begin_entry(Subject::Instructions(Vec::new()));
         }
         let blocks = &mut self.file.entries.last_mut().ok_or_else(|| text.error("a form needs an entry"))?.blocks;
+        if blocks.iter().map(|block| block.forms.len()).sum::<usize>() == MAX_FORMS {
+            return Err(text.error(format!("an entry may have at most {MAX_FORMS} forms")));
+        }
         match blocks.last_mut() {
             Some(block) if block.scope.sets.is_empty() && block.scope.annotations.is_empty() => block.forms.push(form),
             _ => blocks.push(Block { forms: vec![form], scope: Scope::default() }),
@@ -316,8 +321,8 @@ impl Reader {
             (Rule::ignored, ..) if !self.file.entries.is_empty() => {
                 Annotation::Ignored(listed(Rule::words, Rule::word))
             }
-            (Rule::instruction, Some(first), Some(summary), _) => {
-                self.heading(Heading { name: first, type_name: name, summary });
+            (Rule::instruction, Some(first), summary, _) => {
+                self.heading(Heading { text, name: first, type_name: name, summary });
                 return Ok(());
             }
             (Rule::special, Some(name), Some(summary), _) => {
