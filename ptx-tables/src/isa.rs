@@ -162,7 +162,7 @@ pub struct TargetInfo {
     pub since: Version,
     /// The lowest `.version` that the manual allows for it.
     pub documented: Version,
-    /// Where kernel parameters start in their constant bank, which decides how they are padded.
+    /// What ptxas adds to the offset of a kernel parameter before it aligns it.
     pub param_base: Option<u32>,
 }
 

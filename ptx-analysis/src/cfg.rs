@@ -1,0 +1,221 @@
+//! The control-flow graph of a function.
+
+use std::ops::Range;
+
+use petgraph::graph::{DiGraph, NodeIndex};
+use ptx_ast::{Effects, Function, Name, Origin, Statement, StatementKind};
+use ptx_check::{Scopes, SymbolId, SymbolKind};
+use rustc_hash::FxHashMap;
+
+use crate::Inspect;
+use crate::body::is_instruction;
+use crate::inspect::for_each_access;
+use crate::scoped::{target_names, walk_statements};
+
+/// A run of instructions that is entered only at its start and left only at its end. A call does not end one.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct BasicBlock<'a> {
+    /// The labels at its start.
+    pub labels: Vec<&'a Name>,
+    /// The [indexes](crate::instructions) of its instructions.
+    pub instructions: Range<usize>,
+}
+
+/// How control passes from one block to another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Edge {
+    /// To the next block in the text.
+    FallThrough,
+    /// By a branch to a label.
+    Branch,
+    /// By an indexed branch, for this index.
+    Case(u32),
+    /// To [`Cfg::exit`], by a return or off the end of the body.
+    Return,
+    /// To [`Cfg::exit`], by ending the thread.
+    Exit,
+}
+
+/// A branch names something that is no label in its scope.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("a branch in `{function}` goes to `{name}`, which is not a label in its scope")]
+#[non_exhaustive]
+pub struct UnknownLabel {
+    /// The function.
+    pub function: Name,
+    /// The name.
+    pub name: Name,
+    /// The statement that has it.
+    pub origin: Origin,
+}
+
+/// The control-flow graph of a function. Blocks are numbered in source order, and the last is an empty exit block.
+///
+/// An instruction that the spec lacks may continue with the next one, or at any label that it names.
+#[derive(Clone, Debug)]
+pub struct Cfg<'a> {
+    pub(crate) function: &'a Function,
+    graph: DiGraph<BasicBlock<'a>, Edge>,
+    instructions: Vec<&'a Statement>,
+}
+
+impl<'a> Cfg<'a> {
+    /// Builds the graph. That of a prototype has one empty block besides the exit.
+    ///
+    /// # Errors
+    /// If a branch has no label to go to.
+    pub fn new(function: &'a Function) -> Result<Self, UnknownLabel> {
+        let body = function.body.as_deref().unwrap_or_default();
+        let mut builder = Builder {
+            cfg: Self { function, graph: DiGraph::new(), instructions: Vec::with_capacity(body.len()) },
+            open: None,
+            falls_from: None,
+            jumps: Vec::new(),
+            labels: FxHashMap::default(),
+            lists: FxHashMap::default(),
+        };
+        builder.current();
+        let (mut scopes, mut result) = (Scopes::new(), Ok(()));
+        scopes.enter_function(function);
+        walk_statements(body, &mut scopes, &mut |statement, declared, scopes| {
+            if let (Err(name), Ok(())) = (builder.add(statement, declared, scopes), &result) {
+                result = Err(UnknownLabel { function: function.name.clone(), name, origin: statement.origin() });
+            }
+        });
+        result.map(|()| builder.finish())
+    }
+
+    /// The graph, for petgraph's algorithms.
+    pub fn graph(&self) -> &DiGraph<BasicBlock<'a>, Edge> {
+        &self.graph
+    }
+
+    /// The first block.
+    pub fn entry(&self) -> NodeIndex {
+        NodeIndex::new(0)
+    }
+
+    /// The empty block that every return and exit leads to.
+    pub fn exit(&self) -> NodeIndex {
+        NodeIndex::new(self.graph.node_count() - 1)
+    }
+
+    /// The instructions of a block.
+    pub fn instructions(&self, block: NodeIndex) -> &[&'a Statement] {
+        &self.instructions[self.graph[block].instructions.clone()]
+    }
+
+    /// The block that holds the instruction with this [index](crate::instructions).
+    pub fn block_of(&self, index: usize) -> Option<NodeIndex> {
+        let blocks = self.graph.raw_nodes();
+        let position = blocks.partition_point(|block| block.weight.instructions.end <= index);
+        (position < blocks.len()).then(|| NodeIndex::new(position))
+    }
+}
+
+struct Builder<'a> {
+    cfg: Cfg<'a>,
+    /// The block that the next instruction joins.
+    open: Option<NodeIndex>,
+    /// The closed block that continues with whichever comes next.
+    falls_from: Option<NodeIndex>,
+    /// The edges to labels and, without one, to the exit.
+    jumps: Vec<(NodeIndex, Option<SymbolId>, Edge)>,
+    labels: FxHashMap<SymbolId, NodeIndex>,
+    /// The labels of each `.branchtargets` list.
+    lists: FxHashMap<SymbolId, Vec<SymbolId>>,
+}
+
+impl<'a> Builder<'a> {
+    fn current(&mut self) -> NodeIndex {
+        *self.open.get_or_insert_with(|| {
+            let start = self.cfg.instructions.len();
+            let block = self.cfg.graph.add_node(BasicBlock { labels: Vec::new(), instructions: start..start });
+            if let Some(previous) = self.falls_from.take() {
+                self.cfg.graph.add_edge(previous, block, Edge::FallThrough);
+            }
+            block
+        })
+    }
+
+    /// Fails with the name that should be a label.
+    fn add(&mut self, statement: &'a Statement, declared: &[SymbolId], scopes: &Scopes) -> Result<(), Name> {
+        match &statement.kind {
+            _ if is_instruction(statement) => return self.add_instruction(statement, scopes),
+            StatementKind::Label(name) => {
+                if self.open.is_some_and(|block| !self.cfg.graph[block].instructions.is_empty()) {
+                    self.falls_from = self.open.take();
+                }
+                let block = self.current();
+                self.cfg.graph[block].labels.push(name);
+                self.labels.entry(declared[0]).or_insert(block);
+            }
+            StatementKind::BranchTargets(list) => {
+                let label = |name: Name| match scopes.lookup(&name) {
+                    Some((binding, symbol)) if matches!(symbol.kind, SymbolKind::Label) => Ok(binding.symbol),
+                    _ => Err(name),
+                };
+                let labels = list.targets.iter().flat_map(target_names).map(label).collect::<Result<_, _>>()?;
+                self.lists.insert(declared[0], labels);
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn add_instruction(&mut self, statement: &'a Statement, scopes: &Scopes) -> Result<(), Name> {
+        let block = self.current();
+        self.cfg.instructions.push(statement);
+        self.cfg.graph[block].instructions.end += 1;
+
+        let (effects, earlier_jumps) = (statement.effects(), self.jumps.len());
+        let is_unknown = effects.contains(Effects::UNKNOWN);
+        if is_unknown || effects.contains(Effects::BRANCH) {
+            let last_name = self.add_branches(block, statement, scopes);
+            if !is_unknown && self.jumps.len() == earlier_jumps {
+                return Err(last_name.cloned().unwrap_or_else(|| Name::new("_")));
+            }
+        }
+        for (effect, edge) in [(Effects::RETURN, Edge::Return), (Effects::EXIT, Edge::Exit)] {
+            if effects.contains(effect) {
+                self.jumps.push((block, None, edge));
+            }
+        }
+        if self.jumps.len() > earlier_jumps {
+            self.open = None;
+            self.falls_from = (is_unknown || statement.guard().is_some()).then_some(block);
+        }
+        Ok(())
+    }
+
+    /// Adds an edge for each label that an instruction names, and gives the last name in it.
+    fn add_branches(&mut self, block: NodeIndex, statement: &'a Statement, scopes: &Scopes) -> Option<&'a Name> {
+        let mut last_name = None;
+        for_each_access(statement, &mut |access| {
+            last_name = Some(access.name);
+            match scopes.lookup(access.name).map(|(binding, symbol)| (binding.symbol, symbol.kind)) {
+                Some((label, SymbolKind::Label)) => self.jumps.push((block, Some(label), Edge::Branch)),
+                Some((list, SymbolKind::BranchTargets)) => {
+                    let cases = self.lists.get(&list).into_iter().flatten().zip(0..);
+                    self.jumps.extend(cases.map(|(&label, index)| (block, Some(label), Edge::Case(index))));
+                }
+                _ => {}
+            }
+        });
+        last_name
+    }
+
+    fn finish(mut self) -> Cfg<'a> {
+        self.jumps.extend(self.open.or(self.falls_from).map(|last| (last, None, Edge::Return)));
+        let end = self.cfg.instructions.len();
+        let exit = self.cfg.graph.add_node(BasicBlock { labels: Vec::new(), instructions: end..end });
+        for (from, label, edge) in self.jumps {
+            // Only a label that repeats another name of its scope has no block.
+            let to = label.and_then(|label| self.labels.get(&label)).copied().unwrap_or(exit);
+            self.cfg.graph.add_edge(from, to, edge);
+        }
+        self.cfg
+    }
+}

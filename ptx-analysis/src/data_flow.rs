@@ -1,0 +1,202 @@
+//! The registers that each instruction of a function reads and writes.
+
+use ptx_ast::{Effects, Function, Name, Role, Statement};
+use ptx_check::{Binding, Scopes, SymbolKind, VariableInfo, VariableRole};
+use rustc_hash::FxHashMap;
+
+use crate::body::is_instruction;
+use crate::inspect::{Access, for_each_access};
+use crate::scoped::walk_statements;
+
+/// A register of one function, or its carry flag. Registers with one name in different scopes are different.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Register(pub(crate) u32);
+
+impl Register {
+    /// The carry flag of `add.cc` and `addc`.
+    pub const CARRY: Self = Self(0);
+
+    /// A small number for indexing a table: registers are numbered in the order of their first use.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// What one instruction does to registers. Each list is in the order of the operands, and may have repeats.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Step<'a> {
+    /// The instruction.
+    pub statement: &'a Statement,
+    /// The registers that it reads: its guard, sources, address bases and accumulators, and the carry flag.
+    pub reads: &'a [Register],
+    /// The registers that it may write.
+    pub writes: &'a [Register],
+    /// Those of `writes` whose old value is certainly gone: not under a guard, and not one component of a vector.
+    pub kills: &'a [Register],
+    /// Its effects. Reading `%clock` or its like adds `VOLATILE`, and writing what is no register adds `STORE`.
+    pub effects: Effects,
+}
+
+/// The reads, writes and effects of every instruction in a function, with names resolved.
+///
+/// Special registers are not [`Register`]s, since nothing writes them.
+#[derive(Clone, Debug)]
+pub struct DataFlow<'a> {
+    rows: Vec<Row<'a>>,
+    /// The reads, writes and kills of all rows.
+    lists: Vec<Register>,
+    /// The name and declaration of each register after the carry flag.
+    registers: Vec<(&'a Name, VariableInfo)>,
+}
+
+#[derive(Clone, Debug)]
+struct Row<'a> {
+    statement: &'a Statement,
+    /// Where its reads, its writes and its kills end in `lists`.
+    ends: [u32; 3],
+    effects: Effects,
+}
+
+impl<'a> DataFlow<'a> {
+    /// Analyses a function.
+    pub fn new(function: &'a Function) -> Self {
+        let body = function.body.as_deref().unwrap_or_default();
+        let (rows, lists) = (Vec::with_capacity(body.len()), Vec::with_capacity(4 * body.len()));
+        let flow = Self { rows, lists, registers: Vec::new() };
+        let mut collector = Collector { flow, numbers: Numbers::default(), writes: Vec::new() };
+        collector.numbers.room = 16 * body.len();
+        let mut scopes = Scopes::new();
+        scopes.enter_function(function);
+        walk_statements(body, &mut scopes, &mut |statement, _, scopes| {
+            if is_instruction(statement) {
+                collector.add(statement, scopes);
+            }
+        });
+        collector.flow
+    }
+
+    /// The instruction with this [index](crate::instructions).
+    ///
+    /// # Panics
+    /// If the function has no such instruction.
+    pub fn step(&self, index: usize) -> Step<'_> {
+        let Row { statement, ends, effects } = self.rows[index];
+        let start = index.checked_sub(1).map_or(0, |previous| self.rows[previous].ends[2]);
+        let list = |from: u32, to: u32| &self.lists[from as usize..to as usize];
+        let [reads, writes, kills] = ends;
+        Step { statement, reads: list(start, reads), writes: list(reads, writes), kills: list(writes, kills), effects }
+    }
+
+    /// Every instruction, in source order.
+    pub fn steps(&self) -> impl DoubleEndedIterator<Item = Step<'_>> + ExactSizeIterator {
+        (0..self.rows.len()).map(|index| self.step(index))
+    }
+
+    /// The carry flag, and every register that an instruction names.
+    pub fn registers(&self) -> impl Iterator<Item = Register> + use<> {
+        (0..=self.registers.len() as u32).map(Register)
+    }
+
+    /// A register's name. The carry flag has none.
+    pub fn name(&self, register: Register) -> Option<&'a Name> {
+        Some(self.registers.get(register.index().checked_sub(1)?)?.0)
+    }
+
+    /// A register's type and other properties. The carry flag has none.
+    pub fn info(&self, register: Register) -> Option<&VariableInfo> {
+        Some(&self.registers.get(register.index().checked_sub(1)?)?.1)
+    }
+
+    /// The registers in which the function returns its results.
+    pub fn results(&self) -> impl Iterator<Item = Register> {
+        self.registers().filter(|&register| self.info(register).is_some_and(|info| info.role == VariableRole::Result))
+    }
+}
+
+struct Collector<'a> {
+    flow: DataFlow<'a>,
+    numbers: Numbers,
+    /// The writes of the current instruction, and whether each replaces the whole register.
+    writes: Vec<(Register, bool)>,
+}
+
+impl<'a> Collector<'a> {
+    fn add(&mut self, statement: &'a Statement, scopes: &Scopes) {
+        let mut effects = Effects::empty();
+        let own = for_each_access(statement, &mut |access| effects |= self.access(access, scopes));
+        effects |= own;
+        if effects.contains(Effects::READS_CARRY) {
+            self.flow.lists.push(Register::CARRY);
+        }
+        if effects.contains(Effects::WRITES_CARRY) {
+            self.writes.push((Register::CARRY, true));
+        }
+
+        let lists = &mut self.flow.lists;
+        let reads = lists.len() as u32;
+        lists.extend(self.writes.iter().map(|&(register, _)| register));
+        let writes = lists.len() as u32;
+        if statement.guard().is_none() && !effects.contains(Effects::UNKNOWN) {
+            lists.extend(self.writes.iter().filter(|(_, whole)| *whole).map(|&(register, _)| register));
+        }
+        self.writes.clear();
+        self.flow.rows.push(Row { statement, ends: [reads, writes, lists.len() as u32], effects });
+    }
+
+    /// Notes a name, and gives the effects that come from what it is.
+    #[inline]
+    fn access(&mut self, Access { name, role, selected }: Access<'a>, scopes: &Scopes) -> Effects {
+        let found = scopes.lookup(name);
+        let Some((binding, info)) = found.and_then(|(binding, symbol)| Some((binding, symbol.as_register()?))) else {
+            return match found.map(|(_, symbol)| symbol.kind) {
+                Some(SymbolKind::Special(special)) if special.volatile => Effects::VOLATILE,
+                _ if role != Role::In => Effects::STORE,
+                _ => Effects::empty(),
+            };
+        };
+        let register = self.numbers.slot(binding);
+        if *register == Register::CARRY {
+            self.flow.registers.push((name, *info));
+            *register = Register(self.flow.registers.len() as u32);
+        }
+        if role != Role::Out {
+            self.flow.lists.push(*register);
+        }
+        if role != Role::In {
+            // On a scalar, a selector belongs to a video instruction, which fills the rest from another operand.
+            self.writes.push((*register, !selected || info.lanes == 0 && !info.is_array));
+        }
+        Effects::empty()
+    }
+}
+
+/// The number of each register so far; [`Register::CARRY`] for one that has none yet.
+#[derive(Default)]
+struct Numbers {
+    /// For each symbol, a table of its members.
+    dense: Vec<Vec<Register>>,
+    /// How many more entries those tables may have, since a range may be huge and barely used.
+    room: usize,
+    sparse: FxHashMap<Binding, Register>,
+}
+
+impl Numbers {
+    #[inline]
+    fn slot(&mut self, binding: Binding) -> &mut Register {
+        let (symbol, member) = (binding.symbol.index(), binding.member.unwrap_or(0) as usize);
+        if self.dense.len() <= symbol {
+            self.dense.resize_with(symbol + 1, Vec::new);
+        }
+        let table = &mut self.dense[symbol];
+        if table.len() <= member {
+            // `room` only shrinks, so a member that has been refused once is refused again.
+            let Some(left) = self.room.checked_sub(member + 1 - table.len()) else {
+                return self.sparse.entry(binding).or_insert(Register::CARRY);
+            };
+            self.room = left;
+            table.resize(member + 1, Register::CARRY);
+        }
+        &mut table[member]
+    }
+}

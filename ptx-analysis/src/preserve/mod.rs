@@ -1,0 +1,233 @@
+//! Prints an edited module against the text that it came from.
+//!
+//! The text is parsed again, and a node's own text is copied only if it still equals the node found there. So an edit
+//! needs no bookkeeping, and nothing stale can be printed, whatever was done to the tree.
+
+mod kinds;
+mod lines;
+mod splice;
+
+use std::cell::OnceCell;
+use std::ops::Range;
+
+use ptx_ast::{Module, Node, SourceId, Statement, StatementKind, Trivia};
+use ptx_parser::Options;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use kinds::{Container, Kind};
+use lines::{Indent, Lines, Wish};
+
+/// The text of `module`, in which all that is unchanged from `source` keeps its bytes. With no change, that is `source`.
+///
+/// `source` is the text that the module was parsed from. Statements keep their text when they are moved or cloned. New
+/// and changed ones are printed in the usual way, with the indentation of their neighbours and the file's line ends. A
+/// byte order mark and a final NUL stay.
+pub fn print_preserving(module: &Module, source: &str) -> String {
+    let original = Options::default().keep_unknown_instructions().parse_recovering(source).module;
+    let trimmed = source.trim_end_matches(['\0', '\r', '\n']).len();
+    let (text, ending) = source.split_at(source[trimmed..].find('\0').map_or(source.len(), |nul| trimmed + nul));
+    let lines = Lines::new(text);
+    let mut printer = Printer { lines, text, source: module.source, original: &original, statements: OnceCell::new() };
+    printer.list(&mut List::new(&module.items, &original.items, 0), Indent::default(), Indent::default());
+    printer.lines.finish() + ending
+}
+
+/// A node of the original tree, as the rest of its list from that node on.
+type Old<'a, K> = &'a [Node<K>];
+
+struct Printer<'a> {
+    lines: Lines<'a>,
+    text: &'a str,
+    source: Option<SourceId>,
+    original: &'a Module,
+    /// Every original statement by its offset, once one has been found outside its own list.
+    statements: OnceCell<FxHashMap<usize, Old<'a, StatementKind>>>,
+}
+
+/// A list that is being printed, and the one that stood in its place.
+struct List<'a, 'n, K> {
+    new: &'n [Node<K>],
+    old: &'a [Node<K>],
+    /// The position in `old` after the last node that was printed from it.
+    next: usize,
+    /// The end of the text of that node, or of the `{`. Old nodes that start before it are comments within that text.
+    reached: usize,
+    /// The comments in `new` by their offset, once one has been found within a statement.
+    comments: OnceCell<FxHashMap<usize, &'n Trivia>>,
+    /// The comments that were printed along with the text around them.
+    absorbed: FxHashSet<usize>,
+}
+
+impl<'a, 'n, K> List<'a, 'n, K> {
+    fn new(new: &'n [Node<K>], old: &'a [Node<K>], reached: usize) -> Self {
+        Self { new, old, next: 0, reached, comments: OnceCell::new(), absorbed: FxHashSet::default() }
+    }
+
+    /// The old node that would come next if nothing had changed.
+    #[inline]
+    fn pending(&mut self) -> Option<&'a Node<K>> {
+        while range(self.old.get(self.next)?).start < self.reached {
+            self.next += 1;
+        }
+        self.old.get(self.next)
+    }
+}
+
+/// Where an original node is in the text.
+#[inline]
+fn range<K>(old: &Node<K>) -> Range<usize> {
+    old.origin().span().map_or(0..0, |span| span.range())
+}
+
+impl<'a> Printer<'a> {
+    /// Where a node of the edited tree says it was in the text.
+    #[inline]
+    fn offset<K>(&self, node: &Node<K>) -> Option<usize> {
+        let span = node.origin().span().filter(|span| self.source.is_none_or(|source| source == span.source))?;
+        Some(span.start as usize)
+    }
+
+    fn list<K: Kind>(&mut self, list: &mut List<'a, '_, K>, outer: Indent<'a>, mut indent: Indent<'a>) {
+        for node in list.new {
+            let (offset, pending) = (self.offset(node), list.pending());
+            if node.kind.trivia().is_some() && offset.is_some_and(|offset| list.absorbed.remove(&offset)) {
+                continue;
+            }
+            let old = offset.and_then(|offset| self.find(list, offset));
+            let first = old.map(|old| &old[0]);
+            let own_gap = first.map(|old| (self.lines.gap_before(range(old).start), old.spacing()));
+            let neighbour = if own_gap.is_some_and(|(_, spacing)| spacing == node.spacing()) { None } else { pending };
+            let pending_gap = neighbour.map(|old| (self.lines.gap_before(range(old).start), &old.kind));
+
+            let model = own_gap.map(|(gap, _)| (gap, &node.kind)).or(pending_gap);
+            if let Some((gap, kind)) = model.filter(|(gap, _)| gap.starts_line()) {
+                indent = if kind.is_label() || kind.trivia().is_some() { indent } else { gap.indent() };
+            }
+            let placed = self.lines.separate(Wish {
+                spacing: node.spacing(),
+                is_comment: node.kind.trivia().is_some(),
+                own: own_gap,
+                pending: pending_gap.map(|(gap, kind)| (gap, kind.trivia().is_some())),
+                indent: if node.kind.is_label() { outer } else { indent },
+            });
+            K::print(self, &node.kind, old, list, placed.unwrap_or(indent));
+            if let Some(old) = first {
+                self.lines.end_like(range(old).end);
+            }
+            if node.kind.trivia().is_some_and(|trivia| !matches!(trivia, Trivia::Comment(it) if it.is_block())) {
+                self.lines.close();
+            }
+        }
+    }
+
+    /// The original node at `offset`.
+    #[inline]
+    fn find<K: Kind>(&self, list: &mut List<'a, '_, K>, offset: usize) -> Option<Old<'a, K>> {
+        let is_at = |position: usize| list.old.get(position).is_some_and(|old| range(old).start == offset);
+        let position =
+            if is_at(list.next) { list.next } else { list.old.partition_point(|old| range(old).start < offset) };
+        if !is_at(position) {
+            return K::find_elsewhere(self, offset);
+        }
+        (list.next, list.reached) = (position + 1, range(&list.old[position]).end);
+        Some(&list.old[position..])
+    }
+
+    fn find_statement(&self, offset: usize) -> Option<Old<'a, StatementKind>> {
+        fn index<'a>(block: &'a [Statement], all: &mut FxHashMap<usize, &'a [Statement]>) {
+            for (position, statement) in block.iter().enumerate() {
+                all.insert(range(statement).start, &block[position..]);
+                if let StatementKind::Block(inner) = &statement.kind {
+                    index(inner, all);
+                }
+            }
+        }
+        let all = self.statements.get_or_init(|| {
+            let mut all = FxHashMap::default();
+            self.original
+                .functions()
+                .filter_map(|function| function.body.as_ref())
+                .for_each(|body| index(body, &mut all));
+            all
+        });
+        all.get(&offset).copied()
+    }
+
+    /// Prints a node without children.
+    #[inline]
+    fn leaf<K: Kind>(&mut self, new: &K, old: Option<Old<'a, K>>, list: &mut List<'a, '_, K>, indent: Indent<'a>) {
+        match old {
+            Some([old, following @ ..]) if old.kind == *new => self.copy(range(old), following, list),
+            Some([old, following @ ..]) => self.rewrite(range(old), &new.text(), following, list, indent),
+            _ => self.lines.push_new(&self.lines.lay_out(&new.text(), indent)),
+        }
+    }
+
+    /// Prints a function, block or section. `head` gives its text up to the `{`, for when that is not the old one.
+    fn container<K: Kind>(
+        &mut self,
+        children: &[Node<K>],
+        old: Option<Container<'a, K>>,
+        head: impl FnOnce() -> String,
+        indent: Indent<'a>,
+    ) {
+        let (old_children, open) = old.as_ref().map_or((&[][..], 0), |old| (old.children, old.head.end));
+        let list = &mut List::new(children, old_children, open);
+        match &old {
+            Some(old) if old.has_same_head => self.copy(old.head.clone(), old.children, list),
+            Some(old) => self.rewrite(old.head.clone(), &head(), old.children, list, indent),
+            None => self.lines.push_new(&self.lines.lay_out(&head(), indent)),
+        }
+        if old.is_some() {
+            self.lines.end_like(open);
+        } else {
+            self.lines.end_line();
+        }
+        self.list(list, indent, indent.deeper());
+        self.lines.close_brace(old.and_then(|old| old.close), indent);
+    }
+
+    /// Copies text. Of the comments in it, which are the first of `following`, only those that `list` still has stay.
+    #[inline]
+    fn copy<K: Kind>(&mut self, mut text: Range<usize>, following: Old<'a, K>, list: &mut List<'a, '_, K>) {
+        let end = text.end;
+        for comment in following.iter().take_while(|next| range(next).start < end) {
+            let place = range(comment);
+            let kept = list.comments.get_or_init(|| {
+                list.new.iter().filter_map(|node| Some((self.offset(node)?, node.kind.trivia()?))).collect()
+            });
+            if kept.get(&place.start).copied() == comment.kind.trivia() {
+                list.absorbed.insert(place.start);
+            } else {
+                self.lines.push_old(text.start..place.start);
+                self.lines.push_new(" ");
+                text.start = place.end;
+            }
+        }
+        self.lines.push_old(text);
+    }
+
+    /// Prints `new` in place of some text. If that has several lines, as few of them change as is simple to find.
+    fn rewrite<K: Kind>(
+        &mut self,
+        mut old: Range<usize>,
+        new: &str,
+        following: Old<'a, K>,
+        list: &mut List<'a, '_, K>,
+        indent: Indent<'a>,
+    ) {
+        let new = self.lines.lay_out(new, indent);
+        if !self.text[old.clone()].contains('\n') {
+            return self.lines.push_new(&new);
+        }
+        let mut comments = &following[..following.partition_point(|next| range(next).start < old.end)];
+        let is_skipped = |offset: usize| comments.binary_search_by_key(&offset, |comment| range(comment).start).is_ok();
+        for (replaced, replacement) in splice::differences(self.text, old.clone(), is_skipped, &new) {
+            self.copy(old.start..replaced.start, comments, list);
+            self.lines.push_new(replacement);
+            old.start = replaced.end;
+            comments = &comments[comments.partition_point(|comment| range(comment).start < old.start)..];
+        }
+        self.copy(old, comments, list);
+    }
+}

@@ -1,0 +1,293 @@
+//! Renames symbols with regard to scopes.
+
+mod dwarf;
+mod single;
+
+pub use single::rename;
+
+use ptx_ast::{ItemKind, Module, Name, Statement, StatementKind};
+use ptx_check::{Binding, Scopes, Symbol, SymbolId};
+
+use crate::VisitMut;
+use crate::scoped::{Meaning, Observer, resolve_item, target_names};
+
+/// Why a renaming was refused. The module is then as it was.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum RenameError {
+    /// The scope does not declare the name.
+    #[error("`{0}` is not declared there")]
+    NotFound(Name),
+    /// Several blocks of the function declare the name, and none is further out than the others.
+    #[error("several blocks declare `{0}`; choose between them with `rename_with`")]
+    Ambiguous(Name),
+    /// The new name is not an identifier.
+    #[error("`{}` is not a valid name", .0.escape_debug())]
+    InvalidName(String),
+    /// A name would be declared twice, or would come to mean something else.
+    #[error("`{name}` would be declared twice or change its meaning{}", place(function))]
+    Conflict {
+        /// The name, as it would be spelled.
+        name: Name,
+        /// The function in which that would happen.
+        function: Option<Name>,
+    },
+    /// DWARF data has the name, and does not say which of several symbols it means.
+    #[error("debug data refers to `{0}`, which could then mean more than one thing")]
+    AmbiguousInDebugData(Name),
+    /// DWARF data spells a register in bytes that cannot be replaced one for one.
+    #[error("debug data spells the register `{0}`; only a name of at least 3 bytes can change, to one as long")]
+    SpelledInDebugData(Name),
+}
+
+fn place(function: &Option<Name>) -> String {
+    function.as_ref().map_or_else(String::new, |function| format!(" in `{function}`"))
+}
+
+/// A symbol that [`rename_with`] offers.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Declared<'a> {
+    /// The symbol. For a range such as `%r<10>`, its name is the prefix.
+    pub symbol: &'a Symbol,
+    /// The function that it belongs to, unless it is at module scope.
+    pub function: Option<&'a Name>,
+    /// 0 at module scope, 1 for parameters and directly in a body, and one more in each nested block.
+    pub depth: usize,
+}
+
+/// Gives each symbol the name that `choose` returns for it, if any, in its declarations, its uses and DWARF data.
+///
+/// All names change at once, so two symbols can swap theirs. A new prefix for a range renames all its members.
+///
+/// # Errors
+/// If any name in the module would change its meaning, or debug data could not be kept right. Nothing is then renamed.
+pub fn rename_with(
+    module: &mut Module,
+    mut choose: impl FnMut(Declared<'_>) -> Option<Name>,
+) -> Result<(), RenameError> {
+    let resolved = Resolved::new(module);
+    let mut plan = Plan::new(&resolved);
+    for (id, declared) in resolved.declared(module) {
+        if let Some(name) = choose(declared).filter(|name| *name != declared.symbol.name) {
+            plan.set(id, name)?;
+        }
+    }
+    plan.apply(module, &resolved)
+}
+
+/// What every name in a module means.
+struct Resolved {
+    /// The scopes at the end of the module.
+    scopes: Scopes,
+    /// One for each name, in the order of a visit.
+    meanings: Vec<Meaning>,
+    /// One for each label that a range in `.branchtargets` stands for.
+    implied: Vec<Meaning>,
+    /// The symbols that the text spells out, in order, with the index of the item that first declares each.
+    symbols: Vec<(SymbolId, usize)>,
+}
+
+impl Resolved {
+    fn new(module: &Module) -> Self {
+        let (mut scopes, mut recorder) = (Scopes::new(), Recorder::default());
+        for (index, item) in module.items.iter().enumerate() {
+            recorder.item = index;
+            resolve_item(item, &mut scopes, &mut recorder);
+        }
+        let Recorder { meanings, implied, mut symbols, .. } = recorder;
+        symbols.sort_unstable();
+        symbols.dedup_by_key(|(id, _)| *id);
+        Self { scopes, meanings, implied, symbols }
+    }
+
+    fn declared<'a>(&'a self, module: &'a Module) -> impl Iterator<Item = (SymbolId, Declared<'a>)> {
+        self.symbols.iter().map(|&(id, item)| {
+            let depth = self.scopes.depth_of(id);
+            let function = function_name(module, item).filter(|_| depth > 0);
+            (id, Declared { symbol: &self.scopes[id], function, depth })
+        })
+    }
+}
+
+fn function_name(module: &Module, item: usize) -> Option<&Name> {
+    if let ItemKind::Function(function) = &module.items[item].kind { Some(&function.name) } else { None }
+}
+
+/// Each label that a statement names through a range, with its meaning. A range ends at its first undeclared member.
+fn implied_labels(statement: &Statement, scopes: &Scopes, visit: &mut impl FnMut(&Name, Meaning)) {
+    let StatementKind::BranchTargets(list) = &statement.kind else { return };
+    for target in list.targets.iter().filter(|target| target.range.is_some()) {
+        for name in target_names(target) {
+            let label = scopes.resolve(&name).filter(|binding| binding.member.is_none());
+            visit(&name, label.map_or(Meaning::Nothing, Meaning::Uses));
+            if label.is_none() {
+                break;
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+struct Recorder {
+    meanings: Vec<Meaning>,
+    implied: Vec<Meaning>,
+    symbols: Vec<(SymbolId, usize)>,
+    item: usize,
+}
+
+impl Observer<'_> for Recorder {
+    #[inline]
+    fn statement(&mut self, statement: &Statement, scopes: &Scopes) {
+        implied_labels(statement, scopes, &mut |_, meaning| self.implied.push(meaning));
+    }
+
+    #[inline]
+    fn name(&mut self, _: &Name, meaning: Meaning, _: &Scopes) {
+        if let Meaning::Declares(id) = meaning {
+            self.symbols.push((id, self.item));
+        }
+        self.meanings.push(meaning);
+    }
+}
+
+/// The new names.
+struct Plan {
+    /// By [`SymbolId::index`].
+    names: Vec<Option<Name>>,
+    /// A member of a range whose uses go to another symbol.
+    redirect: Option<(Binding, SymbolId)>,
+}
+
+impl Plan {
+    fn new(resolved: &Resolved) -> Self {
+        Self { names: vec![None; resolved.scopes.symbols().count()], redirect: None }
+    }
+
+    fn set(&mut self, id: SymbolId, name: Name) -> Result<(), RenameError> {
+        if !Name::is_identifier(name.as_str()) {
+            return Err(RenameError::InvalidName(name.to_string()));
+        }
+        self.names[id.index()] = Some(name);
+        Ok(())
+    }
+
+    /// What a name must mean afterwards.
+    #[inline]
+    fn intended(&self, meaning: Meaning) -> Meaning {
+        match self.redirect {
+            Some((member, symbol)) if meaning == Meaning::Uses(member) => {
+                Meaning::Uses(Binding { symbol, member: None })
+            }
+            _ => meaning,
+        }
+    }
+
+    /// The new name or prefix, and the member that follows a prefix.
+    #[inline]
+    fn parts(&self, meaning: Meaning) -> Option<(&Name, Option<u32>)> {
+        let (id, member) = match self.intended(meaning) {
+            Meaning::Declares(id) => (id, None),
+            Meaning::Uses(binding) => (binding.symbol, binding.member),
+            Meaning::Nothing => return None,
+        };
+        Some((self.names[id.index()].as_ref()?, member))
+    }
+
+    #[inline]
+    fn new_name(&self, meaning: Meaning) -> Option<Name> {
+        let (name, member) = self.parts(meaning)?;
+        let Some(member) = member else { return Some(name.clone()) };
+        let mut digits = itoa::Buffer::new();
+        let digits = digits.format(member);
+        Some(match name.padded() {
+            Some((&(mut bytes), length)) if length + digits.len() <= Name::INLINE => {
+                bytes[length..].iter_mut().zip(digits.bytes()).for_each(|(byte, digit)| *byte = digit);
+                Name::from_padded(bytes, (length + digits.len()) as u8)
+            }
+            _ => Name::new(&format!("{name}{digits}")),
+        })
+    }
+
+    /// Renames, and lets the resolver itself judge the result, so that no rule about scopes is written twice.
+    fn apply(&self, module: &mut Module, resolved: &Resolved) -> Result<(), RenameError> {
+        let debug_edits = dwarf::Edits::plan(module, resolved, self)?;
+        let mut old_names = Vec::with_capacity(resolved.meanings.len());
+        for_each_name(module, resolved, |name, meaning| {
+            old_names.extend(self.new_name(meaning).map(|new| std::mem::replace(name, new)));
+        });
+        if let Some(conflict) = self.find_conflict(module, resolved) {
+            let mut old_names = old_names.into_iter();
+            for_each_name(module, resolved, |name, meaning| {
+                if let Some(old) = self.parts(meaning).and_then(|_| old_names.next()) {
+                    *name = old;
+                }
+            });
+            return Err(conflict);
+        }
+        debug_edits.apply(module);
+        Ok(())
+    }
+
+    fn find_conflict(&self, module: &Module, resolved: &Resolved) -> Option<RenameError> {
+        let (meanings, implied) = (resolved.meanings.iter(), resolved.implied.iter());
+        let (mut scopes, mut verifier) = (Scopes::new(), Verifier { plan: self, meanings, implied, changed: None });
+        module.items.iter().enumerate().find_map(|(index, item)| {
+            resolve_item(item, &mut scopes, &mut verifier);
+            let name = verifier.changed.take()?;
+            let function = function_name(module, index).filter(|function| **function != name).cloned();
+            Some(RenameError::Conflict { name, function })
+        })
+    }
+}
+
+struct Verifier<'a> {
+    plan: &'a Plan,
+    meanings: std::slice::Iter<'a, Meaning>,
+    implied: std::slice::Iter<'a, Meaning>,
+    /// The first name with another meaning than intended.
+    changed: Option<Name>,
+}
+
+impl Observer<'_> for Verifier<'_> {
+    #[inline]
+    fn statement(&mut self, statement: &Statement, scopes: &Scopes) {
+        implied_labels(statement, scopes, &mut |name, meaning| {
+            if self.implied.next() != Some(&meaning) {
+                self.changed.get_or_insert_with(|| name.clone());
+            }
+        });
+    }
+
+    #[inline]
+    fn name(&mut self, name: &Name, meaning: Meaning, _: &Scopes) {
+        if self.meanings.next().is_none_or(|&old| self.plan.intended(old) != meaning) {
+            self.changed.get_or_insert_with(|| name.clone());
+        }
+    }
+}
+
+/// Calls `visit` with each declared and each used name, and the meaning that it had when it was resolved.
+fn for_each_name(module: &mut Module, resolved: &Resolved, visit: impl FnMut(&mut Name, Meaning)) {
+    struct Names<'a, F>(std::slice::Iter<'a, Meaning>, F);
+
+    impl<F: FnMut(&mut Name, Meaning)> VisitMut for Names<'_, F> {
+        #[inline]
+        fn visit_name_mut(&mut self, name: &mut Name) {
+            if let Some(&meaning) = self.0.next() {
+                self.1(name, meaning);
+            }
+        }
+
+        fn visit_declared_name_mut(&mut self, name: &mut Name) {
+            self.visit_name_mut(name);
+        }
+    }
+    Names(resolved.meanings.iter(), visit).visit_module_mut(module);
+}
+
+/// The member of a range that `name` spells, if it spells one.
+fn member_of(range: &Symbol, name: &str) -> Option<u32> {
+    let member = name.strip_prefix(range.name.as_str())?.parse().ok()?;
+    (member < range.range?).then_some(member)
+}

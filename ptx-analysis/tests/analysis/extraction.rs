@@ -1,0 +1,58 @@
+use ptx_analysis::extract;
+use ptx_parser::parse;
+
+use crate::{accepted_cases, module};
+
+#[test]
+fn only_what_the_kernel_reaches_stays() {
+    let whole = module(
+        ".extern .func unused(); .func pointed(); .func other(); .global .u32 a, b, hidden, range<4>;
+        .global .u64 table = pointed, spare = unused;
+        .entry first() { .extern .func inner(); call unused; }
+        .func real() { ld.u32 r, [range2]; } .alias other, real;
+        .entry k() { .reg .u64 hidden; ld.u64 hidden, [table]; call other; call inner; }
+        .func pointed() { st.u32 [b], 1; }",
+    );
+    let expected = module(
+        ".func pointed(); .func other(); .global .u32 b, range<4>; .global .u64 table = pointed; .extern .func inner();
+        .func real() { ld.u32 r, [range2]; } .alias other, real;
+        .entry k() { .reg .u64 hidden; ld.u64 hidden, [table]; call other; call inner; }
+        .func pointed() { st.u32 [b], 1; }",
+    );
+    assert_eq!(extract(&whole, "k").unwrap(), expected);
+}
+
+#[test]
+fn a_debug_build_keeps_its_line_numbers_and_loses_its_dwarf() {
+    let whole = r#".version 8.0 .target sm_80, debug
+        .entry other() { .loc 1 9 9 begin: ret; }
+        .entry k() { .loc 2 1 1 .loc 2 5 1, function_name b, inlined_at 2 1 1 .loc 2 7 1, function_name a, inlined_at 1 9 9 ret; }
+        .file 1 "one" .file 2 "two"
+        .section .debug_info { .b64 begin } .section .debug_str { a: .b8 97, 0 b: .b8 98, 0 c: .b8 99, 0 }"#;
+    let expected = r#".version 8.0 .target sm_80
+        .entry k() { .loc 2 1 1 .loc 2 5 1, function_name b, inlined_at 2 1 1 .loc 2 7 1 ret; }
+        .file 2 "two" .section .debug_str { b: .b8 98, 0 }"#;
+    assert_eq!(extract(&parse(whole).unwrap(), "k").unwrap(), parse(expected).unwrap());
+}
+
+#[test]
+fn an_unknown_name_lists_the_near_ones() {
+    let whole = module(".entry _Z5saxpyPf() {} .entry reduce() {} .func helper() {} .extern .func outside();");
+    let near = |name| extract(&whole, name).unwrap_err().near;
+    assert_eq!(near("saxpy"), ["_Z5saxpyPf"]);
+    assert_eq!(near("redcue"), ["reduce"]);
+    assert_eq!(near("outside"), ["_Z5saxpyPf", "reduce"]);
+}
+
+#[test]
+fn every_function_of_the_valid_cases_extracts_without_a_new_fault() {
+    for (path, text) in accepted_cases() {
+        let whole = parse(&text).unwrap();
+        let known = ptx_check::check(&whole);
+        for function in whole.functions().filter(|function| function.body.is_some()) {
+            let mut faults = ptx_check::check(&extract(&whole, function.name.as_str()).unwrap());
+            faults.retain(|fault| !known.contains(fault));
+            assert_eq!(faults, [], "{} of {path}", function.name);
+        }
+    }
+}
