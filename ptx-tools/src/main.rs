@@ -32,6 +32,14 @@ enum Command {
     Requires(commands::requires::Args),
     /// Print a module with another `.version` or `.target`.
     Retarget(commands::retarget::Args),
+    /// Show each kernel's parameter layout, launch bounds and shared memory.
+    Info(commands::info::Args),
+    /// Print a module with one kernel and only what it reaches.
+    Extract(commands::extract::Args),
+    /// Print a control-flow graph in Graphviz's DOT language.
+    Cfg(commands::cfg::Args),
+    /// Print the syntax tree as JSON.
+    Dump(commands::dump::Args),
     /// Print a completion script for a shell.
     Completions {
         /// The shell.
@@ -45,6 +53,10 @@ fn main() -> ExitCode {
         Command::Check(args) => commands::check::run(&args),
         Command::Requires(args) => commands::requires::run(&args),
         Command::Retarget(args) => commands::retarget::run(&args),
+        Command::Info(args) => commands::info::run(&args),
+        Command::Extract(args) => commands::extract::run(&args),
+        Command::Cfg(args) => commands::cfg::run(&args),
+        Command::Dump(args) => commands::dump::run(&args),
         Command::Completions { shell } => completions(shell),
     };
     ExitCode::from(status as u8)

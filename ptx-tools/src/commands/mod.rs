@@ -1,6 +1,12 @@
 //! One module for each command.
 
+pub mod cfg;
 pub mod check;
+pub mod dump;
+pub mod extract;
 pub mod fmt;
+pub mod info;
 pub mod requires;
 pub mod retarget;
+
+mod one_module;
