@@ -1,5 +1,6 @@
 //! The benchmarks of the library. `docs/performance.md` has the method and the figures.
 
+mod analysis;
 mod core;
 mod heap;
 
@@ -22,6 +23,8 @@ struct Cli {
 enum Suite {
     /// Parse, print, check and heap.
     Core,
+    /// Analyses and rewrites, against the parse.
+    Analysis,
 }
 
 fn main() -> anyhow::Result<()> {
@@ -30,6 +33,7 @@ fn main() -> anyhow::Result<()> {
     for suite in if cli.only.is_empty() { Suite::value_variants() } else { &cli.only } {
         match suite {
             Suite::Core => core::run(&samples)?,
+            Suite::Analysis => analysis::run(&samples)?,
         }
     }
     Ok(())

@@ -1,5 +1,6 @@
 //! The suites. A new one is a file with a `run` function, and a row in [`SUITES`].
 
+mod analysis;
 mod constants;
 mod enumerate;
 mod headers;
@@ -45,4 +46,14 @@ pub const SUITES: &[Suite] = &[
     suite("round-trip", Input::Files, round_trip::run, "a printed file means what the original does"),
     suite("verdicts", Input::Files, verdicts::run, "`ptx-tools check` takes and refuses the files that ptxas does"),
     suite("retarget", Input::Files, retarget::run, "`ptx-tools retarget --version min` finds the lowest version"),
+    suite("rename", Input::Files, analysis::rename::run, "renaming registers changes nothing else"),
+    suite(
+        "count-loads",
+        Input::Files,
+        analysis::count_loads::run,
+        "the example only inserts, and what it inserts is valid",
+    ),
+    suite("dead-code", Input::Files, analysis::dead_code::run, "a pass built on liveness removes nothing that matters"),
+    suite("signatures", Input::Files, analysis::signatures::run, "kernel parameters are where cuobjdump shows them"),
+    suite("extract", Input::Files, analysis::extract::run, "an extracted kernel assembles"),
 ];
