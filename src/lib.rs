@@ -14,6 +14,7 @@
 pub use ptx_analysis as analysis;
 pub use ptx_ast::{self as ast, Diagnostic, Instruction, Module, Report, Severity, Version, instructions, modifiers};
 pub use ptx_check::{self as checker, NewVersion, check, check_text, codes, requires, retarget};
+pub use ptx_emit as emit;
 pub use ptx_parser::{
     self as parser, ParseError, items, parse, parse_instruction, parse_operand, parse_recovering, parse_statement,
 };
@@ -22,3 +23,7 @@ pub use ptx_unparser::{self as unparser, print, to_text, to_tokens};
 #[cfg(doctest)]
 #[doc = include_str!("../docs/rewriting.md")]
 struct RewritingGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/emitting.md")]
+struct EmittingGuide;

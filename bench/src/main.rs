@@ -2,6 +2,7 @@
 
 mod analysis;
 mod core;
+mod emit;
 mod heap;
 
 use std::path::PathBuf;
@@ -25,6 +26,8 @@ enum Suite {
     Core,
     /// Analyses and rewrites, against the parse.
     Analysis,
+    /// Build, check and print, beside `write!`.
+    Emit,
 }
 
 fn main() -> anyhow::Result<()> {
@@ -34,6 +37,7 @@ fn main() -> anyhow::Result<()> {
         match suite {
             Suite::Core => core::run(&samples)?,
             Suite::Analysis => analysis::run(&samples)?,
+            Suite::Emit => emit::run()?,
         }
     }
     Ok(())

@@ -1,6 +1,8 @@
 //! The project's own tasks. Run `cargo xtask --help`.
 
 mod conform;
+mod examples;
+mod gpu;
 mod package;
 
 use std::path::Path;
@@ -15,6 +17,8 @@ use clap::Parser;
 enum Task {
     /// Compare the library with ptxas.
     Conform(conform::Options),
+    /// Launch the examples on a GPU, and compare their results with the CPU's.
+    Gpu,
     /// Package the crates, and use them from outside the checkout.
     Package,
 }
@@ -22,6 +26,7 @@ enum Task {
 fn main() -> ExitCode {
     let passed = match Task::parse() {
         Task::Conform(options) => conform::run(options),
+        Task::Gpu => gpu::run(),
         Task::Package => package::run().map(|()| true),
     };
     match passed {

@@ -2,10 +2,12 @@
 
 mod analysis;
 mod constants;
+mod emit;
 mod enumerate;
 mod headers;
 mod lines;
 mod mutate;
+mod operations;
 mod retarget;
 mod round_trip;
 mod verdicts;
@@ -43,6 +45,8 @@ pub const SUITES: &[Suite] = &[
     suite("enumerate", Input::Instructions, enumerate::run, "what we accept, ptxas accepts"),
     suite("mutate", Input::Instructions, mutate::run, "what ptxas accepts, we accept"),
     suite("constants", Input::Own, constants::run, "constant expressions have the values that ptxas gives them"),
+    suite("emit", Input::Own, emit::run, "the examples and random programs of the builder assemble"),
+    suite("operations", Input::Own, operations::run, "the builder's operations compute what Rust does"),
     suite("round-trip", Input::Files, round_trip::run, "a printed file means what the original does"),
     suite("verdicts", Input::Files, verdicts::run, "`ptx-tools check` takes and refuses the files that ptxas does"),
     suite("retarget", Input::Files, retarget::run, "`ptx-tools retarget --version min` finds the lowest version"),

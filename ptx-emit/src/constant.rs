@@ -1,0 +1,157 @@
+//! Writes a Rust number as a literal of a PTX type, or refuses. ptxas would cut or reinterpret it without a word.
+
+use std::fmt;
+
+use ptx_ast::{Expr, Integer, Type};
+use ptx_check::codes;
+
+use crate::error::{Fault, Result};
+use crate::types::Kind;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Number {
+    Unsigned(u64),
+    Signed(i64),
+    Single(f32),
+    Double(f64),
+    Bool(bool),
+}
+
+impl Number {
+    #[inline]
+    pub fn as_integer(self) -> Option<i128> {
+        match self {
+            Self::Unsigned(value) => Some(value.into()),
+            Self::Signed(value) => Some(value.into()),
+            _ => None,
+        }
+    }
+
+    /// The literal for this number as a `ty`. For a 16-bit float, which has no literals, it is an integer with its bits.
+    #[inline]
+    pub fn literal(self, ty: Type) -> Result<Expr> {
+        match (Kind::of(ty), self) {
+            (Kind::Pred, Self::Bool(value)) => Ok(value.into()),
+            (Kind::Pred | Kind::Bits | Kind::Unsigned | Kind::Signed, Self::Unsigned(value)) => {
+                self.check_range(value.into(), ty).map(|()| value.into())
+            }
+            (Kind::Pred | Kind::Bits | Kind::Unsigned | Kind::Signed, Self::Signed(value)) => {
+                self.check_range(value.into(), ty).map(|()| value.into())
+            }
+            (_, Self::Single(value)) if ty == Type::F32 => Ok(value.into()),
+            (Kind::Float, Self::Single(value)) => self.float_literal(value.into(), ty),
+            (Kind::Float, Self::Double(value)) => self.float_literal(value, ty),
+            (Kind::Float, Self::Unsigned(value)) => self.float_literal(value as f64, ty),
+            (Kind::Float, Self::Signed(value)) => self.float_literal(value as f64, ty),
+            _ => Err(self.wrong_kind(ty)),
+        }
+    }
+
+    #[inline]
+    fn check_range(self, value: i128, ty: Type) -> Result<()> {
+        let count = 1i128 << ty.bits().min(64);
+        let (low, end) = match Kind::of(ty) {
+            Kind::Signed => (-count / 2, count / 2),
+            Kind::Bits => (-count / 2, count),
+            _ => (0, count),
+        };
+        if (low..end).contains(&value) {
+            return Ok(());
+        }
+        Err(self.does_not_fit(ty).help(format!("`{ty}` holds {low} to {}", end - 1)))
+    }
+
+    /// A float is rounded to the nearest, as a Rust literal is. An integer must be exact.
+    fn float_literal(self, value: f64, ty: Type) -> Result<Expr> {
+        let narrowed = |exponent, fraction| narrow(value, exponent, fraction).ok_or_else(|| self.does_not_fit(ty));
+        let (literal, is_exact) = match ty {
+            Type::F64 => (value.into(), true),
+            Type::F32 => narrowed(8, 23).map(|(bits, is_exact)| (f32::from_bits(bits).into(), is_exact))?,
+            _ => {
+                let (bits, is_exact) = if ty == Type::F16 { narrowed(5, 10) } else { narrowed(8, 7) }?;
+                (Integer::hex(bits.into()).into(), is_exact)
+            }
+        };
+        if self.as_integer().is_some_and(|integer| !is_exact || value as i128 != integer) {
+            let message = format!("the constant {self} has no exact `{ty}` value");
+            return Err(Fault::new(codes::OPERAND_VALUE, message).help("write it as a float to have it rounded"));
+        }
+        Ok(literal)
+    }
+
+    #[cold]
+    fn does_not_fit(self, ty: Type) -> Fault {
+        Fault::new(codes::OPERAND_VALUE, format!("the constant {self} is outside the range of `{ty}`"))
+    }
+
+    #[cold]
+    fn wrong_kind(self, ty: Type) -> Fault {
+        let fault = Fault::new(codes::OPERAND_TYPE, format!("the constant {self} is not a `{ty}` value"));
+        match Kind::of(ty) {
+            Kind::Packed => fault.help("this type has no constants: use `pack`, `convert` or `bitcast`"),
+            _ => fault,
+        }
+    }
+}
+
+impl fmt::Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unsigned(value) => write!(f, "{value}"),
+            Self::Signed(value) => write!(f, "{value}"),
+            Self::Single(value) => write!(f, "{value:?}"),
+            Self::Double(value) => write!(f, "{value:?}"),
+            Self::Bool(value) => write!(f, "{value}"),
+        }
+    }
+}
+
+/// The bits of the nearest float with fields of these widths, and whether it is equal. Ties go to even.
+///
+/// Gives `None` if the value would overflow to infinity or underflow to zero.
+fn narrow(value: f64, exponent_bits: u32, fraction_bits: u32) -> Option<(u32, bool)> {
+    const BIAS: i32 = f64::MAX_EXP - 1;
+    const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
+    let sign = u32::from(value.is_sign_negative()) << (exponent_bits + fraction_bits);
+    let infinity = ((1 << exponent_bits) - 1) << fraction_bits;
+    if !value.is_finite() {
+        return Some((sign | infinity | u32::from(value.is_nan()) << (fraction_bits - 1), true));
+    }
+    let lowest = 2 - (1 << (exponent_bits - 1));
+    let exponent = ((value.abs().to_bits() >> FRACTION_BITS) as i32 - BIAS).max(lowest);
+    let steps = value.abs() / f64::from_bits(((exponent - fraction_bits as i32 + BIAS) as u64) << FRACTION_BITS);
+    // The leading one of a normal number, and any carry from rounding, add to the exponent field.
+    let bits = (((exponent - lowest) as u64) << fraction_bits) + steps.round_ties_even() as u64;
+    (bits < infinity.into() && (bits != 0 || value == 0.0)).then_some((sign | bits as u32, steps.fract() == 0.0))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn narrowing_to_single_agrees_with_rust() {
+        // Each `f32`'s neighbourhood: itself, the tie with the next, and both sides of the tie.
+        for bits in (0..f32::INFINITY.to_bits()).step_by(104_729).chain([1, 0x7F_FFFF, f32::MAX.to_bits()]) {
+            let low = f64::from(f32::from_bits(bits));
+            let tie = low.midpoint(f64::from(f32::from_bits(bits + 1)).min(2f64.powi(128)));
+            for value in [low, -low, tie, tie.next_down(), tie.next_up()] {
+                let single = value as f32;
+                let fits = single.is_finite() && (single != 0.0 || value == 0.0);
+                let expected = fits.then_some((single.to_bits(), f64::from(single) == value));
+                assert_eq!(narrow(value, 8, 23), expected, "{value:e}");
+            }
+        }
+    }
+
+    #[test]
+    fn halves_are_rounded_once() {
+        let half = |value| narrow(value, 5, 10).map(|(bits, _)| bits);
+        assert_eq!([1.0, -2.0, 0.1, 65519.0].map(half), [0x3C00, 0xC000, 0x2E66, 0x7BFF].map(Some));
+        assert_eq!([-0.0, 2f64.powi(-24), f64::INFINITY, f64::NAN].map(half), [0x8000, 1, 0x7C00, 0x7E00].map(Some));
+        assert_eq!([65520.0, 2f64.powi(-25)].map(half), [None, None]);
+        // Through `f32` this would become a tie and round down.
+        assert_eq!(half(1.0 + 2f64.powi(-11) + 2f64.powi(-40)), Some(0x3C01));
+        assert_eq!(narrow(std::f64::consts::PI, 8, 7), Some((0x4049, false)));
+    }
+}

@@ -1,0 +1,172 @@
+//! A function while it is being built.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use ptx_ast::instructions::{Ret, Trap};
+use ptx_ast::{
+    Declaration, Effects, Function, FunctionDirective, Instruction, Item, Name, Node, Origin, Spacing, StateSpace,
+    Statement, StatementKind, Storage, Variable,
+};
+use ptx_check::{Scopes, SymbolId, SymbolKind, codes};
+use rustc_hash::FxHashMap;
+
+use super::control::LabelState;
+use crate::Prototype;
+use crate::error::{Caller, Fault, Result};
+use crate::module::Shared;
+use crate::names::{Prefixes, Series};
+use crate::types::REGISTER_CLASSES;
+
+/// The series of names that are not registers, as indices that continue those of [`REGISTER_CLASSES`].
+pub(super) const LABELS: usize = REGISTER_CLASSES.len();
+pub(super) const PARAMETERS: usize = LABELS + 1;
+
+#[derive(Debug)]
+pub(crate) struct Draft {
+    /// The function without its body.
+    pub head: Node<Function>,
+    pub prototype: Prototype,
+    /// The functions and variables of the module that it names, each with the first line that does.
+    pub used: FxHashMap<Name, Caller>,
+    /// Tells its registers and labels from those of every other function.
+    pub(super) id: u32,
+    /// What runs first wherever it was asked for: declarations and the loads of parameters.
+    pub(super) prologue: Vec<Statement>,
+    pub(super) body: Vec<Statement>,
+    /// The final `ret` or `exit` of a resumed function.
+    epilogue: Vec<Statement>,
+    pub(super) series: [Option<(Series, Caller)>; PARAMETERS + 1],
+    pub(super) labels: Vec<LabelState>,
+    /// The user's names.
+    pub(super) symbols: Scopes,
+    pub(super) prefixes: Prefixes,
+    /// The line that declared return values, and whether anything has returned them.
+    pub(super) returns: Option<(Caller, bool)>,
+}
+
+impl Draft {
+    pub fn new(mut head: Node<Function>) -> Self {
+        static NEXT_ID: AtomicU32 = AtomicU32::new(0);
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        let prototype = Prototype::of(&head.kind.signature).unwrap_or_default();
+        let mut body = head.kind.body.take().unwrap_or_default();
+        let mut symbols = Scopes::new();
+        let parameters = symbols.enter_function(&head.kind);
+
+        let (used, prologue, series, labels, prefixes) = Default::default();
+        let (empty, epilogue, returns) = (Vec::new(), Vec::new(), None);
+        let mut draft = Self {
+            head,
+            prototype,
+            used,
+            id,
+            prologue,
+            body: empty,
+            epilogue,
+            series,
+            labels,
+            symbols,
+            prefixes,
+            returns,
+        };
+        let claimed = draft.claim(parameters).and_then(|()| body.iter().try_for_each(|inner| draft.declare(inner)));
+        claimed.expect("no name has been generated that another could clash with");
+
+        let leaves = |&last: &usize| unconditional(&body[last]).is_some_and(|effects| effects.intersects(LEAVES));
+        let end = body.iter().rposition(is_code).filter(leaves).unwrap_or(body.len());
+        draft.epilogue = body.split_off(end);
+        draft.body = body;
+        draft
+    }
+
+    /// Notes the names that a statement of the user's declares.
+    pub(super) fn declare(&mut self, statement: &Statement) -> Result<()> {
+        let StatementKind::Block(statements) = &statement.kind else {
+            let declared = self.symbols.declare_statement(statement);
+            return self.claim(declared);
+        };
+        self.symbols.enter_block(&[]);
+        let result = statements.iter().try_for_each(|inner| self.declare(inner));
+        self.symbols.leave_block();
+        result
+    }
+
+    pub(super) fn claim(&mut self, symbols: impl IntoIterator<Item = SymbolId>) -> Result<()> {
+        symbols.into_iter().try_for_each(|id| self.prefixes.claim(&self.symbols[id]))
+    }
+
+    pub(super) fn take_statements(&mut self) -> Vec<Statement> {
+        self.body.append(&mut self.epilogue);
+        std::mem::take(&mut self.body)
+    }
+
+    /// Whether execution may run past the last statement so far.
+    pub(super) fn falls_through(&self) -> bool {
+        let last = self.body.iter().rfind(|statement| is_code(statement));
+        !last.and_then(unconditional).is_some_and(|effects| effects.intersects(LEAVES | Effects::BRANCH))
+    }
+
+    pub fn finish(mut self, module: &mut Shared) -> Item {
+        self.report_hidden_names(module);
+        self.body.append(&mut self.epilogue);
+        for label in &self.labels {
+            if let Some((error, stand_in)) = label.missing() {
+                module.errors.push(error);
+                self.body.push(stand_in);
+            }
+        }
+        if let Some((caller, false)) = self.returns {
+            let message = format!("`{}` has return values, but no call of `ret` gives them", self.head.kind.name);
+            module.errors.push(Fault::new(codes::PARAMETER, message).at(caller));
+        }
+        let (origin, spacing) = (self.head.origin(), self.head.spacing());
+        if self.falls_through() {
+            // Without its values, a return would hand back whatever the registers hold.
+            let directives = &self.head.kind.signature.directives;
+            let traps = self.returns.is_some() || directives.iter().any(|it| it.kind == FunctionDirective::NoReturn);
+            let end: Instruction = if traps { Trap::new().into() } else { Ret::new().into() };
+            self.body.push(Statement::placed(end.into(), origin, Spacing::NewLine));
+        }
+
+        let registers = self.series.into_iter().zip(REGISTER_CLASSES).filter_map(|(series, (ty, _))| {
+            let (Series { prefix, count, .. }, caller) = series?;
+            let declaration = Declaration::new(Storage::new(StateSpace::Reg, ty), Variable::range(prefix, count));
+            Some(Statement::placed(declaration.into(), Origin::Rust(caller), Spacing::NewLine))
+        });
+        let (mut start, mut code): (Vec<_>, Vec<_>) =
+            registers.chain(self.prologue).partition(|statement| statement.instruction().is_none());
+        if let Some(first) = code.first_mut().or(self.body.first_mut()).filter(|_| !start.is_empty()) {
+            first.set_spacing(Spacing::BlankLine);
+        }
+        start.append(&mut code);
+        self.body.splice(..0, start);
+        Item::placed(Function { body: Some(self.body), ..self.head.kind }.into(), origin, spacing)
+    }
+
+    /// A parameter or local variable would silently take the place of a function or variable of the same name.
+    fn report_hidden_names(&self, module: &mut Shared) {
+        let mut used: Vec<_> = self.used.iter().collect();
+        used.sort();
+        for (name, caller) in used {
+            if let Some((_, symbol)) = self.symbols.lookup(name)
+                && matches!(symbol.kind, SymbolKind::Variable(_) | SymbolKind::Label)
+            {
+                let message = format!("`{name}` of the module is hidden in `{}`", self.head.kind.name);
+                let fault = Fault::new(codes::DUPLICATE, message).related(symbol.origin, "this has the same name");
+                module.errors.push(fault.at(caller));
+            }
+        }
+    }
+}
+
+const LEAVES: Effects = Effects::RETURN.union(Effects::EXIT);
+
+fn is_code(statement: &Statement) -> bool {
+    !matches!(statement.kind, StatementKind::Trivia(_) | StatementKind::Loc(_))
+}
+
+/// The effects of an instruction that has no guard.
+fn unconditional(statement: &Statement) -> Option<Effects> {
+    let effects = statement.instruction().filter(|_| statement.guard().is_none())?.effects();
+    (effects != Effects::UNKNOWN).then_some(effects)
+}

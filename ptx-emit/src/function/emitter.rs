@@ -1,0 +1,207 @@
+//! The steps that all operations are made of: fresh names, checked operands and appended statements.
+
+use ptx_ast::instructions::{Cvt, Mov};
+use ptx_ast::{Instruction, Operand, Origin, Spacing, Statement, StatementKind, Type};
+use ptx_check::codes;
+
+use super::Draft;
+use super::draft::{LABELS, PARAMETERS};
+use crate::constant::Number;
+use crate::error::{Caller, Fault, Result};
+use crate::module::Shared;
+use crate::names::ShortName;
+use crate::types::{self, Kind, REGISTER_CLASSES};
+use crate::value::Source;
+use crate::{Condition, Reg, Value};
+
+/// A function and its module, for the time of one call of the builder.
+pub(super) struct Emitter<'a> {
+    pub module: &'a mut Shared,
+    pub draft: &'a mut Draft,
+    pub caller: Caller,
+}
+
+/// Refuses a register or typed constant of another type.
+#[inline]
+pub(crate) fn expect_type(ty: Type, value: &Value) -> Result<()> {
+    if value.ty() == ty || value.is_loose() { Ok(()) } else { Err(wrong_type(ty, value)) }
+}
+
+#[cold]
+fn wrong_type(wanted: Type, value: &Value) -> Fault {
+    let what = match value.0 {
+        Source::Reg(register) => format!("`{register}`"),
+        Source::Loose(number, _) | Source::Typed(number, _) => format!("the constant {number}"),
+    };
+    let message = format!("a `{wanted}` value is needed, but {what} is `{}`", value.ty());
+    Fault::new(codes::OPERAND_TYPE, message).help("`convert` keeps a value, and `bitcast` keeps its bits")
+}
+
+impl Emitter<'_> {
+    #[inline]
+    pub fn report<T>(&mut self, result: Result<T>) -> Option<T> {
+        self.module.report(result, self.caller)
+    }
+
+    /// Reports a fault, and gives a register in place of the result.
+    #[cold]
+    pub fn recover(&mut self, fault: Fault, ty: Type) -> Reg {
+        self.report::<()>(Err(fault));
+        self.placeholder(ty)
+    }
+
+    /// A fresh register, where any reason that there is none has been reported.
+    pub fn placeholder(&mut self, ty: Type) -> Reg {
+        let fresh = self.fresh(ty).or_else(|_| self.fresh(Type::B32));
+        fresh.unwrap_or(Reg { name: ShortName::INVALID, ty, owner: self.draft.id })
+    }
+
+    #[inline]
+    pub fn fresh(&mut self, ty: Type) -> Result<Reg> {
+        Ok(Reg { name: self.fresh_name(types::register_class(ty)?)?, ty, owner: self.draft.id })
+    }
+
+    /// The next name of a series in [`Draft::series`].
+    #[inline]
+    pub fn fresh_name(&mut self, series: usize) -> Result<ShortName> {
+        match &mut self.draft.series[series] {
+            Some((series, _)) => series.next(),
+            None => self.start_series(series),
+        }
+    }
+
+    #[cold]
+    fn start_series(&mut self, index: usize) -> Result<ShortName> {
+        let base = match index {
+            LABELS => "$L",
+            PARAMETERS => "$arg",
+            class => REGISTER_CLASSES[class].1,
+        };
+        let series = self.draft.prefixes.series(&mut self.module.prefixes, base)?;
+        self.draft.series[index].insert((series, self.caller)).0.next()
+    }
+
+    #[inline]
+    pub fn statement(&mut self, kind: impl Into<StatementKind>) {
+        self.draft.body.push(Statement::placed(kind.into(), Origin::Rust(self.caller), Spacing::NewLine));
+    }
+
+    #[inline]
+    pub fn push(&mut self, instruction: impl Into<Instruction>) {
+        self.statement(instruction);
+    }
+
+    /// Appends an instruction that writes a fresh register.
+    #[inline]
+    pub fn result<I: Into<Instruction>>(&mut self, ty: Type, instruction: impl FnOnce(Reg) -> I) -> Result<Reg> {
+        let register = self.fresh(ty)?;
+        self.push(instruction(register));
+        Ok(register)
+    }
+
+    /// Appends a statement of the user's. The origins in it that `replace` picks become the caller.
+    pub fn adopt(&mut self, mut statement: Statement, replace: fn(Origin) -> bool) {
+        let mut pending = vec![&mut statement];
+        while let Some(statement) = pending.pop() {
+            if replace(statement.origin()) {
+                statement.set_origin(Origin::Rust(self.caller));
+            }
+            if let StatementKind::Block(inner) = &mut statement.kind {
+                pending.extend(inner);
+            }
+        }
+        let declared = self.draft.declare(&statement);
+        self.report(declared);
+        self.draft.body.push(statement);
+    }
+
+    /// Puts the statements from `start` on in a block.
+    pub fn enclose(&mut self, start: usize) {
+        let statements = self.draft.body.drain(start.min(self.draft.body.len())..).collect();
+        self.statement(StatementKind::Block(statements));
+    }
+
+    /// Runs a step whose statements go to the start of the function, so that its results hold everywhere.
+    pub fn in_prologue<T>(&mut self, step: impl FnOnce(&mut Self) -> T) -> T {
+        std::mem::swap(&mut self.draft.body, &mut self.draft.prologue);
+        let result = step(self);
+        std::mem::swap(&mut self.draft.body, &mut self.draft.prologue);
+        result
+    }
+
+    /// Refuses a register or label of another function, whose name would mean something else here.
+    #[inline]
+    pub fn expect_own(&self, name: ShortName, owner: u32) -> Result<()> {
+        if owner == self.draft.id { Ok(()) } else { Err(self.foreign(name)) }
+    }
+
+    #[cold]
+    fn foreign(&self, name: ShortName) -> Fault {
+        let message = format!("`{name:?}` was made for another function than `{}`", self.draft.head.kind.name);
+        Fault::new(codes::UNDECLARED, message)
+    }
+
+    /// A value as a source operand of this type.
+    #[inline]
+    pub fn operand(&mut self, ty: Type, value: Value) -> Result<Operand> {
+        expect_type(ty, &value)?;
+        match value.0 {
+            Source::Reg(register) => self.expect_own(register.name, register.owner).map(|()| register.into()),
+            Source::Loose(number, _) | Source::Typed(number, _) => self.constant(ty, number, value),
+        }
+    }
+
+    fn constant(&mut self, ty: Type, number: Number, value: Value) -> Result<Operand> {
+        match ty {
+            // No literal has these types.
+            Type::F16 | Type::Bf16 | Type::B128 => self.copy(ty, value).map(Operand::from),
+            _ => number.literal(ty).map(Operand::from),
+        }
+    }
+
+    /// A value in a register, which is its own if it has one.
+    pub fn register(&mut self, ty: Type, value: Value) -> Result<Reg> {
+        let Source::Reg(register) = value.0 else { return self.copy(ty, value) };
+        self.operand(ty, value).map(|_| register)
+    }
+
+    pub fn condition(&mut self, condition: Condition) -> Result<Condition> {
+        self.register(Type::Pred, condition.predicate.into()).map(|_| condition)
+    }
+
+    /// A value in a fresh register.
+    pub fn copy(&mut self, ty: Type, value: Value) -> Result<Reg> {
+        let register = self.fresh(ty)?;
+        self.assign(register, value).map(|()| register)
+    }
+
+    pub fn assign(&mut self, register: Reg, value: Value) -> Result<()> {
+        self.expect_own(register.name, register.owner)?;
+        let ty = written_type(register.ty, &value);
+        let source = match value.number() {
+            None => self.operand(ty, value)?,
+            Some(number) => {
+                let literal = expect_type(ty, &value).and_then(|()| number.literal(ty))?;
+                let upper = -i32::from(number.as_integer() < Some(0));
+                if ty == Type::B128 { Operand::vector([literal, upper.into()]) } else { literal.into() }
+            }
+        };
+        self.mov(types::moved(ty), register.into(), source);
+        Ok(())
+    }
+
+    /// `mov`, or for 8 bits the `cvt` that does the same.
+    pub fn mov(&mut self, ty: Type, destination: Operand, source: Operand) {
+        match types::promoted_byte(ty) {
+            Some(_) => self.push(Cvt::new(types::numeric(ty), types::numeric(ty), destination, source)),
+            None => self.push(Mov::new(ty, destination, source)),
+        }
+    }
+}
+
+/// The type that a value has when it is written to a place of type `place`. Untyped bits take any type of their size.
+pub(super) fn written_type(place: Type, value: &Value) -> Type {
+    let is_plain_integer = value.is_loose() && types::is_integer(value.ty());
+    let keeps_type = Kind::of(place) == Kind::Bits && !is_plain_integer && value.ty().bits() == place.bits();
+    if keeps_type { value.ty() } else { place }
+}

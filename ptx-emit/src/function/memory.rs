@@ -1,0 +1,250 @@
+//! Variables, addresses, loads and stores.
+
+use ptx_ast::instructions::{Atom, Cvta, Ld, Mad, Mov, St};
+use ptx_ast::modifiers::{MulMode, ReduceOp};
+use ptx_ast::tables::TypeKind;
+use ptx_ast::{Modifier, Name, Operand, Origin, StateSpace, Statement, Type, Vector};
+use ptx_check::codes;
+
+use super::arithmetic::Arithmetic;
+use super::emitter::written_type;
+use super::{Emitter, FunctionBuilder};
+use crate::error::{Fault, Result};
+use crate::types::{self, Kind};
+use crate::{Data, Global, List, Ptr, Reg, Value};
+
+impl FunctionBuilder<'_> {
+    /// Declares a variable in the function. The pointer to it holds everywhere in the function.
+    #[track_caller]
+    pub fn declare(self, data: Data) -> Ptr {
+        let (space, ty) = (data.space, data.ty);
+        let base = self.compute(Type::U64, |emitter| emitter.in_prologue(|emitter| emitter.declare(data)));
+        Ptr::new(space, ty, base)
+    }
+
+    /// A pointer to a variable of the module. Shared addresses have 32 bits.
+    #[track_caller]
+    pub fn address(self, global: &Global) -> Ptr {
+        let base = self.compute(Type::U64, |emitter| {
+            emitter.note_use(&global.name);
+            emitter.address_of(&global.name, Some(global.space))
+        });
+        Ptr::new(global.space, global.ty, base)
+    }
+
+    /// The pointer `index` elements further on. The index has any integer type, and is extended by its sign.
+    #[track_caller]
+    pub fn index(self, pointer: Ptr, index: impl Into<Value>) -> Ptr {
+        let index = index.into();
+        self.attempt(|emitter| emitter.index(pointer, index)).unwrap_or(pointer)
+    }
+
+    /// The address as an integer, with the pointer's offset added.
+    #[track_caller]
+    pub fn address_value(self, pointer: Ptr) -> Reg {
+        self.compute(pointer.base.ty, |emitter| emitter.address_value(pointer))
+    }
+
+    /// The same place in another state space, through `cvta`. `None` is the generic space.
+    #[track_caller]
+    pub fn to_space(self, space: impl Into<Option<StateSpace>>, pointer: Ptr) -> Ptr {
+        let space = space.into();
+        Ptr::new(space, pointer.ty, self.compute(Type::U64, |emitter| emitter.change_space(space, pointer)))
+    }
+
+    /// The value that a pointer points to. A predicate takes one byte in memory.
+    #[inline]
+    #[track_caller]
+    pub fn load(self, pointer: Ptr) -> Reg {
+        self.compute(pointer.ty, |emitter| {
+            let address = emitter.address(pointer)?;
+            emitter.load(pointer.space, address, pointer.ty, types::stored(pointer.ty))
+        })
+    }
+
+    /// Writes a value of the type that the pointer points to.
+    #[inline]
+    #[track_caller]
+    pub fn store(self, pointer: Ptr, value: impl Into<Value>) {
+        let value = value.into();
+        self.attempt(|emitter| emitter.store(pointer, value));
+    }
+
+    /// Reads consecutive elements with one instruction. The address must be aligned to the size of them all.
+    #[track_caller]
+    pub fn load_vector(self, pointer: Ptr, vector: Vector) -> Vec<Reg> {
+        let types = vec![pointer.ty; vector.lanes() as usize];
+        self.compute_all(&types, |emitter| {
+            let (address, stored) = (emitter.address(pointer)?, types::stored(pointer.ty));
+            let lanes = types.iter().map(|_| emitter.fresh(stored)).collect::<Result<Vec<_>>>()?;
+            let mut load = Ld::new(types::moved(stored), Operand::vector(&lanes), address).vector(vector);
+            load.space = pointer.space;
+            emitter.push(load);
+            lanes.into_iter().map(|lane| emitter.restore(pointer.ty, lane)).collect()
+        })
+    }
+
+    /// Writes two, four or eight consecutive elements with one instruction, aligned as for a load.
+    #[track_caller]
+    pub fn store_vector(self, pointer: Ptr, values: impl List<Value>) {
+        let values = values.into_vec();
+        self.attempt(|emitter| {
+            let Some(&vector) = Vector::ALL.iter().find(|vector| vector.lanes() as usize == values.len()) else {
+                return Err(Fault::new(codes::VECTOR_LENGTH, format!("no vector has {} elements", values.len())));
+            };
+            let (address, stored) = (emitter.address(pointer)?, types::stored(pointer.ty));
+            let lanes = values.iter().map(|&value| emitter.prepare(pointer.ty, stored, value));
+            let lanes = Operand::Vector(lanes.collect::<Result<_>>()?);
+            let mut store = St::new(types::moved(stored), address, lanes).vector(vector);
+            store.space = pointer.space;
+            emitter.push(store);
+            Ok(())
+        });
+    }
+
+    /// Combines a value with the one in memory in one relaxed step at GPU scope, and gives what was there before.
+    #[track_caller]
+    pub fn atomic(self, operation: ReduceOp, pointer: Ptr, value: impl Into<Value>) -> Reg {
+        let (ty, value) = (pointer.ty, value.into());
+        self.compute(ty, |emitter| {
+            let written = match operation {
+                ReduceOp::And | ReduceOp::Or | ReduceOp::Xor | ReduceOp::Exch => types::untyped(ty),
+                ReduceOp::Add if types::is_integer(ty) => types::unsigned(ty),
+                _ => ty,
+            };
+            let (address, value) = (emitter.address(pointer)?, emitter.operand(ty, value)?);
+            emitter.result(ty, |d| {
+                let mut atom = Atom::new(operation, written, d, address, value);
+                atom.space = pointer.space;
+                atom.noftz = written.kind() == TypeKind::Float && !matches!(ty, Type::F32 | Type::F64);
+                atom
+            })
+        })
+    }
+}
+
+impl Emitter<'_> {
+    /// Notes that the function names a function or variable of the module.
+    pub fn note_use(&mut self, name: &Name) {
+        self.draft.used.entry(name.clone()).or_insert(self.caller);
+    }
+
+    fn declare(&mut self, data: Data) -> Result<Reg> {
+        let (name, space) = (self.module.identifier(&data.name, self.caller), data.space);
+        data.references().iter().for_each(|name| self.note_use(name));
+        let (declaration, result) = data.into_declaration(name.clone());
+        self.report(result);
+        self.adopt(Statement::new(declaration), |origin| origin == Origin::Unknown);
+        self.address_of(&name, Some(space))
+    }
+
+    fn address_type(&self, space: Option<StateSpace>) -> Type {
+        let is_shared = matches!(space, Some(StateSpace::Shared | StateSpace::SharedCta | StateSpace::SharedCluster));
+        if is_shared { Type::U32 } else { self.module.address_type }
+    }
+
+    pub fn address_of(&mut self, name: &Name, space: Option<StateSpace>) -> Result<Reg> {
+        let ty = self.address_type(space);
+        self.result(ty, |d| Mov::new(ty, d, name))
+    }
+
+    /// The register of a pointer, as an unsigned integer.
+    #[inline]
+    fn base(&self, Ptr { base, .. }: Ptr) -> Result<Reg> {
+        self.expect_own(base.name, base.owner)?;
+        match base.ty {
+            Type::U32 | Type::S32 | Type::B32 => Ok(base.view(Type::U32)),
+            Type::U64 | Type::S64 | Type::B64 => Ok(base.view(Type::U64)),
+            ty => Err(Fault::new(codes::OPERAND_TYPE, format!("`{base}` is `{ty}`, which holds no address"))),
+        }
+    }
+
+    /// `[base+offset]`, whose offset has 32 bits.
+    #[inline]
+    fn address(&mut self, pointer: Ptr) -> Result<Operand> {
+        if i32::try_from(pointer.offset).is_ok() {
+            return self.base(pointer).map(|_| pointer.into());
+        }
+        Ok(Ptr::new(pointer.space, pointer.ty, self.address_value(pointer)?).into())
+    }
+
+    fn address_value(&mut self, pointer: Ptr) -> Result<Reg> {
+        let base = self.base(pointer)?;
+        if pointer.offset == 0 {
+            return self.copy(base.ty, base.into());
+        }
+        let operands = [base.view(types::signed(base.ty)).into(), pointer.offset.into()];
+        Ok(self.arithmetic(Arithmetic::Add, &operands)?.view(base.ty))
+    }
+
+    fn index(&mut self, pointer: Ptr, index: Value) -> Result<Ptr> {
+        let (ty, base, size) = (index.ty(), self.base(pointer)?, types::size(pointer.ty));
+        if !types::is_integer(ty) {
+            return Err(Fault::unsupported("index", ty));
+        }
+        if let Some(number) = index.number() {
+            number.literal(ty)?;
+            return Ok(pointer.at(number.as_integer().unwrap_or_default() as i64));
+        }
+        let mut index = self.register(ty, index)?;
+        // With a 32-bit index, the product's own extension does the work.
+        let working = if base.ty == Type::U64 && ty.bits() == 64 { Type::U64 } else { Type::U32 };
+        let working = if Kind::of(ty) == Kind::Signed { types::signed(working) } else { working };
+        if ty.bits() != working.bits() {
+            index = self.convert(working, index.into())?;
+        }
+        let mode = if working.bits() < base.ty.bits() { MulMode::Wide } else { MulMode::Lo };
+        let base = self.result(base.ty, |d| Mad::new(working, d, index, size, base).mode(mode))?;
+        Ok(Ptr { base, ..pointer })
+    }
+
+    fn change_space(&mut self, to: Option<StateSpace>, pointer: Ptr) -> Result<Reg> {
+        let (wide, address) = (self.module.address_type, self.address_value(pointer)?);
+        if to == pointer.space {
+            return Ok(address);
+        }
+        let mut address = self.restore(wide, address)?;
+        if let Some(from) = pointer.space {
+            address = self.result(wide, |d| Cvta::new(from, wide, d, address))?;
+        }
+        if let Some(to) = to {
+            address = self.result(wide, |d| Cvta::new(to, wide, d, address).to())?;
+        }
+        self.restore(self.address_type(to), address)
+    }
+
+    /// Loads a `ty` that memory holds as a `stored`.
+    #[inline]
+    pub fn load(&mut self, space: Option<StateSpace>, address: Operand, ty: Type, stored: Type) -> Result<Reg> {
+        let loaded = self.result(stored, |d| {
+            let mut load = Ld::new(types::moved(stored), d, address);
+            load.space = space;
+            load
+        })?;
+        self.restore(ty, loaded)
+    }
+
+    pub fn store(&mut self, pointer: Ptr, value: Value) -> Result<()> {
+        let (address, stored) = (self.address(pointer)?, types::stored(pointer.ty));
+        let mut store = St::new(types::moved(stored), address, self.prepare(pointer.ty, stored, value)?);
+        store.space = pointer.space;
+        self.push(store);
+        Ok(())
+    }
+
+    /// The operand that writes a value to a place of type `ty`, which memory holds as a `stored`.
+    #[inline]
+    pub fn prepare(&mut self, ty: Type, stored: Type, value: Value) -> Result<Operand> {
+        if stored == ty {
+            return self.operand(written_type(ty, &value), value);
+        }
+        let register = self.register(ty, value)?;
+        self.convert(stored, register.into()).map(Operand::from)
+    }
+
+    /// A fresh register as a `ty`, converted only if it is none.
+    #[inline]
+    pub fn restore(&mut self, ty: Type, register: Reg) -> Result<Reg> {
+        if register.ty == ty { Ok(register) } else { self.convert(ty, register.into()) }
+    }
+}

@@ -1,0 +1,203 @@
+//! The builder of a kernel or device function. Each file of this folder adds one group of its methods.
+
+mod arithmetic;
+mod asm;
+mod call;
+mod compare;
+mod control;
+mod convert;
+mod draft;
+mod emitter;
+mod logic;
+mod memory;
+mod signature;
+
+use std::panic::Location;
+
+use ptx_ast::{Comment, Instruction, Loc, Modifier, Name, Operand, Origin, Statement, StatementKind, Type};
+use ptx_check::{SymbolKind, codes};
+
+use crate::error::{Fault, Result};
+use crate::names::ShortName;
+use crate::{ModuleBuilder, Reg, SourceFile, Value};
+pub use compare::Relation;
+pub use control::{Guarded, If, Label, Loop};
+pub(crate) use draft::Draft;
+use emitter::Emitter;
+pub(crate) use emitter::expect_type;
+
+/// Builds a kernel or device function. It is a handle that can be copied, so calls nest and closures share it.
+///
+/// Each operation appends its instructions and gives its result in a fresh register. Operands must have the same type:
+/// see [`Value`] for constants. A mistake is kept for [`ModuleBuilder::finish`], and building goes on.
+#[derive(Clone, Copy)]
+pub struct FunctionBuilder<'m> {
+    module: &'m ModuleBuilder,
+    index: usize,
+}
+
+impl std::fmt::Debug for FunctionBuilder<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("FunctionBuilder").field(&self.name()).finish()
+    }
+}
+
+impl<'m> FunctionBuilder<'m> {
+    pub(crate) fn new(module: &'m ModuleBuilder, index: usize) -> Self {
+        Self { module, index }
+    }
+
+    /// Runs a step on behalf of the caller. The step must run none of the user's code, which may use the builder too.
+    #[inline]
+    #[track_caller]
+    fn with<T>(self, step: impl FnOnce(&mut Emitter) -> T) -> T {
+        let state = &mut *self.module.state.borrow_mut();
+        step(&mut Emitter {
+            module: &mut state.shared,
+            draft: &mut state.drafts[self.index],
+            caller: Location::caller(),
+        })
+    }
+
+    /// Runs a step that may fail.
+    #[inline]
+    #[track_caller]
+    fn attempt<T>(self, step: impl FnOnce(&mut Emitter) -> Result<T>) -> Option<T> {
+        self.with(|emitter| {
+            let result = step(emitter);
+            emitter.report(result)
+        })
+    }
+
+    /// Runs a step that gives a register. If it fails, a fresh `ty` stands in, so that no further errors follow.
+    #[inline]
+    #[track_caller]
+    fn compute(self, ty: Type, step: impl FnOnce(&mut Emitter) -> Result<Reg>) -> Reg {
+        self.with(|emitter| step(emitter).unwrap_or_else(|fault| emitter.recover(fault, ty)))
+    }
+
+    /// [`Self::compute`] for a list of registers.
+    #[track_caller]
+    fn compute_all(self, types: &[Type], step: impl FnOnce(&mut Emitter) -> Result<Vec<Reg>>) -> Vec<Reg> {
+        self.attempt(step).unwrap_or_else(|| self.with(|e| types.iter().map(|&ty| e.placeholder(ty)).collect()))
+    }
+
+    /// The builder of its module.
+    pub fn module(self) -> &'m ModuleBuilder {
+        self.module
+    }
+
+    /// Its name.
+    pub fn name(self) -> Name {
+        self.with(|emitter| emitter.draft.head.kind.name.clone())
+    }
+
+    /// A fresh register that holds nothing yet, for the result of [`emit`](Self::emit) or [`asm`](Self::asm).
+    #[inline]
+    #[track_caller]
+    pub fn reg(self, ty: Type) -> Reg {
+        self.compute(ty, |emitter| emitter.fresh(ty))
+    }
+
+    /// Several fresh registers.
+    #[track_caller]
+    pub fn regs<const N: usize>(self, ty: Type) -> [Reg; N] {
+        let first = self.reg(ty);
+        self.with(|emitter| std::array::from_fn(|index| if index == 0 { first } else { emitter.placeholder(ty) }))
+    }
+
+    /// A fresh register that holds `value`: a variable with its first value.
+    #[track_caller]
+    pub fn var(self, ty: Type, value: impl Into<Value>) -> Reg {
+        let value = value.into();
+        self.compute(ty, |emitter| emitter.copy(ty, value))
+    }
+
+    /// Overwrites a register.
+    #[track_caller]
+    pub fn assign(self, register: Reg, value: impl Into<Value>) {
+        let value = value.into();
+        self.attempt(|emitter| emitter.assign(register, value));
+    }
+
+    /// Reads a special register, such as `%tid.x` or `%clock64`.
+    #[track_caller]
+    pub fn special(self, name: &str) -> Reg {
+        self.compute(Type::U32, |emitter| emitter.special(name))
+    }
+
+    /// A register that the function had before it was resumed, with its declared type.
+    ///
+    /// It is an error if there is no such scalar register outside nested blocks, or if its name has over 14 bytes.
+    #[track_caller]
+    pub fn existing_reg(self, name: impl Into<Name>) -> Reg {
+        let name = name.into();
+        self.compute(Type::B32, |emitter| {
+            let found = emitter.draft.symbols.lookup(&name).and_then(|(_, symbol)| symbol.as_register());
+            let missing = || Fault::new(codes::UNDECLARED, format!("the function has no scalar register `{name}`"));
+            let ty = found.filter(|register| register.lanes == 0).ok_or_else(missing)?.ty;
+            let help = "copy it with `emit` and `Mov`, which take any name";
+            Ok(Reg { name: ShortName::new(&name).map_err(|fault| fault.help(help))?, ty, owner: emitter.draft.id })
+        })
+    }
+
+    /// Appends any instruction, made with its generated constructor and setters. The checker judges it at the end.
+    ///
+    /// Rust numbers stand in it as they are: only the type-driven operations fit a constant to its type.
+    #[inline]
+    #[track_caller]
+    pub fn emit(self, instruction: impl Into<Instruction>) {
+        let instruction = instruction.into();
+        self.with(|emitter| emitter.push(instruction));
+    }
+
+    /// Appends any statement. One that has an origin keeps it.
+    #[track_caller]
+    pub fn push(self, statement: impl Into<Statement>) {
+        let statement = statement.into();
+        self.with(|emitter| emitter.adopt(statement, |origin| origin == Origin::Unknown));
+    }
+
+    /// Takes out all statements so far. A pass walks them, and [pushes](Self::push) those to keep among its new code.
+    pub fn take_statements(self) -> Vec<Statement> {
+        self.with(|emitter| emitter.draft.take_statements())
+    }
+
+    /// Puts what `body` emits in braces, which limit the scope of its labels and of the declarations that it pushes.
+    #[track_caller]
+    pub fn block<T>(self, body: impl FnOnce() -> T) -> T {
+        let start = self.with(|emitter| emitter.draft.body.len());
+        let value = body();
+        self.with(|emitter| emitter.enclose(start));
+        value
+    }
+
+    /// Appends a comment. Whatever the text holds, it stays inside the comment.
+    #[track_caller]
+    pub fn comment(self, text: &str) {
+        self.with(|emitter| emitter.statement(Comment::line(&format!(" {text}"))));
+    }
+
+    /// Says where in the source the following instructions come from.
+    #[track_caller]
+    pub fn loc(self, file: SourceFile, line: u32, column: u32) {
+        self.with(|emitter| emitter.statement(StatementKind::Loc(Loc::new(file.0, line, column))));
+    }
+}
+
+impl Emitter<'_> {
+    fn special(&mut self, text: &str) -> Result<Reg> {
+        let (name, component) = text.split_at(text.find('.').unwrap_or(text.len()));
+        let found = self.draft.symbols.lookup(&name.into()).map(|(_, symbol)| symbol.kind);
+        let Some(SymbolKind::Special(special)) = found else {
+            return Err(Fault::new(codes::UNDECLARED, format!("{name:?} is not a special register in this function")));
+        };
+        let components: &[&str] = if special.lanes == 0 { &[""] } else { &[".x", ".y", ".z", ".w"] };
+        if !components.contains(&component) {
+            let fault = Fault::new(codes::OPERAND_KIND, format!("{text:?} is not a scalar special register"));
+            return Err(fault.help(format!("write `{name}{}`", components[0])));
+        }
+        let ty = Type::from_word(special.ty).expect("the generator gives every special register a `Type`");
+        self.result(ty, |d| ptx_ast::instructions::Mov::new(ty, d, Operand::from(text)))
+    }
+}

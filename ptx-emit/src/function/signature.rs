@@ -1,0 +1,150 @@
+//! Parameters, return values, linkage and launch bounds.
+
+use ptx_ast::{FunctionDirective, Linkage, Name, Node, Origin, Parameter, Pointer, Spacing, StateSpace, Type};
+use ptx_check::{Symbol, VariableRole, codes};
+
+use super::draft::PARAMETERS;
+use super::{Emitter, FunctionBuilder};
+use crate::error::{Fault, Result};
+use crate::prototype::Slot;
+use crate::{Ptr, Reg, types};
+
+impl FunctionBuilder<'_> {
+    /// Adds a parameter, and gives its value. Like all parameters, it is loaded at the start of the function.
+    #[track_caller]
+    pub fn param(self, name: &str, ty: Type) -> Reg {
+        self.compute(ty, |emitter| emitter.scalar_param(name, ty, None))
+    }
+
+    /// Adds a parameter that points to naturally aligned `ty`s in global memory.
+    #[track_caller]
+    pub fn global_param(self, name: &str, ty: Type) -> Ptr {
+        self.pointer_param(name, StateSpace::Global, ty, types::size(ty))
+    }
+
+    /// Adds a parameter that points to `ty`s in a state space, where `None` is generic, with this alignment in bytes.
+    ///
+    /// A kernel says so with `.ptr`. A device function has no way to.
+    #[track_caller]
+    pub fn pointer_param(self, name: &str, space: impl Into<Option<StateSpace>>, ty: Type, align: u32) -> Ptr {
+        let space = space.into();
+        let base = self.compute(Type::U64, |emitter| {
+            let pointer = Pointer { ptr: true, space, bank: None, align: Some(align) };
+            let pointer = emitter.draft.head.kind.is_kernel().then_some(pointer);
+            emitter.scalar_param(name, emitter.module.address_type, pointer)
+        });
+        Ptr::new(space, ty, base)
+    }
+
+    /// Adds a C structure that is passed by value, and gives the values of its fields.
+    #[track_caller]
+    pub fn struct_param(self, name: &str, fields: &[Type]) -> Vec<Reg> {
+        self.compute_all(fields, |emitter| emitter.loaded_param(name, Slot::structure(fields), None))
+    }
+
+    /// Adds a parameter of a kernel that stays in memory, such as a tensor map, and gives a pointer to its bytes.
+    #[track_caller]
+    pub fn bytes_param(self, name: &str, size: u64, align: u32) -> Ptr {
+        let base = self.compute(Type::U64, |emitter| {
+            if !emitter.draft.head.kind.is_kernel() {
+                return Err(Fault::new(codes::PARAMETER, "`bytes_param` is for kernels").help("use `struct_param`"));
+            }
+            let name = emitter.add_param(name, Slot::bytes(size, align), None)?;
+            emitter.in_prologue(|emitter| emitter.address_of(&name, Some(StateSpace::Param)))
+        });
+        Ptr::new(StateSpace::Param, Type::B8, base)
+    }
+
+    /// Says what a device function [returns](Self::ret). Several values are returned as a C structure.
+    ///
+    /// The function traps if it runs to its end without returning them.
+    #[track_caller]
+    pub fn returns(self, types: &[Type]) -> Self {
+        self.attempt(|emitter| {
+            let function = &emitter.draft.head.kind;
+            if function.is_kernel() || !function.signature.results.is_empty() {
+                let reason = if function.is_kernel() { "is a kernel" } else { "has them already" };
+                return Err(Fault::new(
+                    codes::PARAMETER,
+                    format!("`{}` takes no return values: it {reason}", function.name),
+                ));
+            }
+            for slot in Slot::results(types) {
+                let result = slot.parameter(emitter.fresh_name(PARAMETERS)?.name());
+                let result = emitter.node(result);
+                emitter.draft.head.kind.signature.results.push(result);
+                emitter.draft.prototype.results.push(slot);
+                emitter.draft.returns = Some((emitter.caller, false));
+            }
+            Ok(())
+        });
+        self
+    }
+
+    /// Sets the linkage; with `None`, only this module sees the function.
+    pub fn linkage(self, linkage: impl Into<Option<Linkage>>) -> Self {
+        let linkage = linkage.into();
+        self.with(|emitter| emitter.draft.head.kind.linkage = linkage);
+        self
+    }
+
+    /// Promises at most `threads` in a block, and asks for room for `blocks` on each multiprocessor.
+    #[track_caller]
+    pub fn launch_bounds(self, threads: u32, blocks: impl Into<Option<u32>>) -> Self {
+        self.directive(FunctionDirective::MaxNtid(vec![threads]));
+        match blocks.into() {
+            Some(blocks) => self.directive(FunctionDirective::MinNctaPerSm(blocks)),
+            None => self,
+        }
+    }
+
+    /// Requires blocks of exactly this shape, which has one to three numbers.
+    #[track_caller]
+    pub fn block_shape(self, shape: &[u32]) -> Self {
+        self.directive(FunctionDirective::ReqNtid(shape.into()))
+    }
+
+    /// Adds any directive, such as `.maxnreg`.
+    #[track_caller]
+    pub fn directive(self, directive: FunctionDirective) -> Self {
+        self.with(|emitter| {
+            let directive = emitter.node(directive);
+            emitter.draft.head.kind.signature.directives.push(directive);
+        });
+        self
+    }
+}
+
+impl Emitter<'_> {
+    fn node<T>(&self, kind: T) -> Node<T> {
+        Node::placed(kind, Origin::Rust(self.caller), Spacing::NewLine)
+    }
+
+    fn scalar_param(&mut self, name: &str, ty: Type, pointer: Option<Pointer>) -> Result<Reg> {
+        let slot = if self.draft.head.kind.is_kernel() { Slot::kernel_scalar(ty) } else { Slot::scalar(ty) };
+        Ok(self.loaded_param(name, slot, pointer)?[0])
+    }
+
+    fn loaded_param(&mut self, name: &str, slot: Slot, pointer: Option<Pointer>) -> Result<Vec<Reg>> {
+        slot.fields.iter().try_for_each(|field| types::register_class(field.ty).map(drop))?;
+        let name = self.add_param(name, slot.clone(), pointer)?;
+        self.in_prologue(|emitter| {
+            let loaded = emitter.read_slot(&name, &slot)?;
+            loaded.into_iter().map(|(ty, register)| emitter.restore(ty, register)).collect()
+        })
+    }
+
+    fn add_param(&mut self, name: &str, slot: Slot, pointer: Option<Pointer>) -> Result<Name> {
+        let name = self.module.identifier(name, self.caller);
+        let parameter = self.node(Parameter { pointer, ..slot.parameter(name.clone()) });
+        // The checker reports a duplicate.
+        let symbol = Symbol::parameter(&parameter.kind, VariableRole::Parameter, parameter.origin());
+        let declared = self.draft.symbols.declare(symbol).ok();
+        self.draft.claim(declared)?;
+        let signature = &mut self.draft.head.kind.signature;
+        signature.parameters.push(parameter);
+        signature.omits_parameters = false;
+        self.draft.prototype.parameters.push(slot);
+        Ok(name)
+    }
+}

@@ -1,0 +1,40 @@
+//! Builds NVIDIA PTX from a compiler: typed registers, control flow, calls and every instruction of the spec.
+//!
+//! A [`ModuleBuilder`] hands out a [`FunctionBuilder`] for each kernel and function. No call returns a `Result`:
+//! [`ModuleBuilder::finish`] checks the module and reports each mistake at the line of Rust that made it.
+//!
+//! ```
+//! use ptx_ast::Type;
+//! use ptx_emit::ModuleBuilder;
+//!
+//! let module = ModuleBuilder::new("sm_70");
+//! let k = module.kernel("twice");
+//! let x = k.index(k.global_param("x", Type::F32), k.special("%tid.x"));
+//! k.store(x, k.mul(k.load(x), 2.0));
+//!
+//! let text = ptx_unparser::print(&module.finish()?);
+//! assert!(text.starts_with(".version 6.0"));
+//! assert!(text.contains("mul.rn.f32"));
+//! # Ok::<(), ptx_emit::BuildError>(())
+//! ```
+
+mod constant;
+mod data;
+mod error;
+mod function;
+mod list;
+mod module;
+mod names;
+mod pointer;
+mod prototype;
+mod types;
+mod value;
+
+pub use data::{Data, Global};
+pub use error::BuildError;
+pub use function::{FunctionBuilder, Guarded, If, Label, Loop, Relation};
+pub use list::List;
+pub use module::{ModuleBuilder, SourceFile};
+pub use pointer::Ptr;
+pub use prototype::{Callee, Prototype};
+pub use value::{Condition, Reg, Value};
