@@ -27,7 +27,7 @@ pub fn pad_operands<T, const N: usize>(fields: [Option<T>; N]) -> [Option<T>; MA
 pub struct Parts {
     pub modifiers: Modifiers,
     pub presence: Presence,
-    /// The operands in the order written.
+    /// The operands, indexed by field. The generated parser leaves [`Operand::Sink`] in place of each.
     pub operands: [Operand; MAX_OPERANDS],
 }
 
@@ -38,6 +38,22 @@ impl Default for Parts {
 }
 
 impl Parts {
+    /// Moves operands that stand in the order written to the fields of `presence`.
+    #[inline(always)]
+    pub fn arrange(&mut self, presence: Presence) {
+        self.presence = presence;
+        if presence & presence.wrapping_add(1) != 0 {
+            self.spread();
+        }
+    }
+
+    fn spread(&mut self) {
+        let fields = (0..MAX_OPERANDS).rev().filter(|field| self.presence >> field & 1 != 0);
+        for (position, field) in (0..self.presence.count_ones() as usize).rev().zip(fields) {
+            self.operands.swap(position, field);
+        }
+    }
+
     #[inline(always)]
     pub fn flag(&self, field: usize) -> bool {
         self.modifiers.0[field] != 0
@@ -56,8 +72,7 @@ impl Parts {
     /// Takes the operand of a field that is present.
     #[inline(always)]
     pub fn operand(&mut self, field: usize) -> Operand {
-        let position = (self.presence & ((1 << field) - 1)).count_ones() as usize;
-        std::mem::replace(&mut self.operands[position % MAX_OPERANDS], Operand::Sink)
+        std::mem::replace(&mut self.operands[field], Operand::Sink)
     }
 
     #[inline(always)]

@@ -9,7 +9,7 @@ use logos::{Lexer, Logos};
 #[logos(skip r"[ \t\r\n\x0c\x1a]+")]
 pub enum TokenKind {
     /// A name or an opcode's first word: `%r1`, `add`, `$L__BB0_1`.
-    #[regex(r"[a-zA-Z][a-zA-Z0-9_$]*|[_$%][a-zA-Z0-9_$]+")]
+    #[regex(r"[a-zA-Z]|[_$%][a-zA-Z0-9_$]", |lexer| lexer.bump(name_bytes(lexer.remainder().as_bytes())))]
     Identifier,
     /// A directive, modifier, selector or section name: `.reg`, `.shared::cta`, `.16x64b`, `.sp::2:4`, `.const[2]`.
     #[regex(r"\.([a-zA-Z_]|[0-9]+[a-df-zA-DF-Z])[a-zA-Z0-9_$]*(::[a-zA-Z0-9_]+(:[0-9]+)?)*")]
@@ -38,6 +38,36 @@ pub enum TokenKind {
     /// An operator, a bracket, a separator or `_`.
     #[regex(r"[,;:\[\]{}()<>+\-=@!|*/&~^?%_]|<<|>>|<=|>=|==|!=|&&|\|\|")]
     Punctuation,
+}
+
+/// How many bytes at the start can continue a name: letters, digits, `_` and `$`.
+///
+/// Names are most of all PTX, and mangled ones are long, so this tests eight bytes at a time.
+#[inline(always)]
+pub fn name_bytes(bytes: &[u8]) -> usize {
+    const EACH: u64 = u64::MAX / 0xff;
+    // With the top bit of each byte clear, these sums set it for the bytes in a range and carry into no other byte.
+    let within = |word: u64, low: u8, high: u8| (word + EACH * u64::from(0x80 - low)) & !(word + EACH * u64::from(0x7f - high));
+    let mut rest = bytes;
+    while let Some((chunk, after)) = rest.split_first_chunk() {
+        let word = u64::from_le_bytes(*chunk);
+        let ascii = word & (EACH * 0x7f);
+        let letters = within(ascii | (EACH * 0x20), b'a', b'z');
+        let allowed = letters | within(ascii, b'0', b'9') | within(ascii, b'_', b'_') | within(ascii, b'$', b'$');
+        let others = (!allowed | word) & (EACH * 0x80);
+        if others != 0 {
+            return bytes.len() - rest.len() + others.trailing_zeros() as usize / 8;
+        }
+        rest = after;
+    }
+    bytes.len() - rest.len() + last_name_bytes(rest)
+}
+
+#[cold]
+fn last_name_bytes(fewer_than_eight: &[u8]) -> usize {
+    let mut padded = [0; 8];
+    padded[..fewer_than_eight.len()].copy_from_slice(fewer_than_eight);
+    name_bytes(&padded)
 }
 
 fn bump_past(lexer: &mut Lexer<'_, TokenKind>, end: &str) -> bool {

@@ -82,18 +82,37 @@ impl Name {
         Self(Text::new(&escaped))
     }
 
-    /// The first `length` bytes of `source`, which the lexer has found to be a name.
+    /// The `length` bytes at `start` in `source`, which the lexer has found to be a name.
     #[doc(hidden)]
-    #[inline]
-    pub fn from_token(source: &str, length: usize) -> Self {
-        match source.as_bytes().first_chunk::<16>() {
-            // One load and a mask are much faster than a copy of unknown length.
-            Some(chunk) if length <= Self::INLINE => {
-                let [bytes @ .., _, _] = (u128::from_le_bytes(*chunk) & ((1 << (8 * length)) - 1)).to_le_bytes();
-                Self(Text::Inline(bytes, length as u8))
-            }
-            _ => Self(Text::new(&source[..length])),
+    #[inline(always)]
+    pub fn from_token(source: &str, start: usize, length: usize) -> Self {
+        if length > Self::INLINE {
+            return Self(Text::Shared(shared(&source[start..start + length])));
         }
+        let rest = &source.as_bytes()[start..];
+        Self::from_window(rest.first_chunk().map_or_else(|| last_window(rest), |chunk| u128::from_le_bytes(*chunk)), length)
+    }
+
+    /// The low `length` bytes of `window`, which are a short name.
+    ///
+    /// Masking is much faster than a copy of unknown length, as long as each piece goes from a register to its place.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn from_window(window: u128, length: usize) -> Self {
+        const MASKS: [u128; 16] = {
+            let (mut masks, mut length) = ([0; 16], 0);
+            while length < masks.len() {
+                masks[length] = (1 << (8 * length)) - 1;
+                length += 1;
+            }
+            masks
+        };
+        let word = window & MASKS[length];
+        let mut bytes = [0; Self::INLINE];
+        bytes[..8].copy_from_slice(&(word as u64).to_le_bytes());
+        bytes[8..12].copy_from_slice(&((word >> 64) as u32).to_le_bytes());
+        bytes[12..].copy_from_slice(&((word >> 96) as u16).to_le_bytes());
+        Self::from_padded(bytes, length as u8)
     }
 
     /// The inverse of [`Name::padded`], for bytes that are known to be a name.
@@ -136,6 +155,16 @@ impl Name {
             Text::Shared(_) => None,
         }
     }
+}
+
+#[inline(never)]
+fn shared(text: &str) -> ArcStr {
+    text.into()
+}
+
+#[cold]
+fn last_window(fewer_than_sixteen: &[u8]) -> u128 {
+    fewer_than_sixteen.iter().rev().fold(0, |window, &byte| window << 8 | u128::from(byte))
 }
 
 impl Ord for Name {

@@ -1,15 +1,15 @@
 //! The parser's state, and its steps from token to token.
 //!
 //! The cursor always rests on the first byte of a token. Most decisions need only that byte, so the lexer runs only
-//! for words, numbers and strings.
+//! for words, numbers and strings, and not even for the plainest of those.
 
-use ptx_ast::lexer::{TokenKind, first_token};
+use ptx_ast::lexer::{TokenKind, first_token, name_bytes};
 use ptx_ast::{
     Comment, Diagnostic, LineMarker, MAX_NESTING, Name, Node, Origin, SourceId, Spacing, Span, StringLiteral, Trivia,
 };
 
 use crate::error::{Result, codes};
-use crate::instruction::Workspace;
+use crate::workspace::Workspace;
 use crate::{MAX_INPUT, Options};
 
 pub(crate) struct Parser<'a> {
@@ -39,6 +39,29 @@ pub(crate) struct Parser<'a> {
 pub(crate) fn starts_name(byte: u8) -> bool {
     byte == b'%' || byte.is_ascii_alphabetic() || matches!(byte, b'_' | b'$')
 }
+
+/// What a byte does between tokens.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Gap {
+    Blank,
+    LineFeed,
+    MayStartTrivia,
+    Ends,
+}
+
+static GAPS: [Gap; 256] = {
+    let (mut gaps, mut byte) = ([Gap::Ends; 256], 0);
+    while byte < gaps.len() {
+        gaps[byte] = match byte as u8 {
+            b' ' | b'\t' | b'\r' | 0x0c | 0x1a => Gap::Blank,
+            b'\n' => Gap::LineFeed,
+            b'/' | b'#' => Gap::MayStartTrivia,
+            _ => Gap::Ends,
+        };
+        byte += 1;
+    }
+    gaps
+};
 
 impl<'a> Parser<'a> {
     pub(crate) fn new(text: &'a str, source: SourceId, options: Options) -> Result<Self> {
@@ -75,7 +98,13 @@ impl<'a> Parser<'a> {
         &self.text[self.at..]
     }
 
-    #[inline]
+    /// [`Parser::rest`] as bytes, which is faster.
+    #[inline(always)]
+    pub(crate) fn ahead(&self) -> &'a [u8] {
+        &self.text.as_bytes()[self.at..]
+    }
+
+    #[inline(always)]
     pub(crate) fn byte_at(&self, offset: usize) -> u8 {
         self.text.as_bytes().get(offset).copied().unwrap_or(0)
     }
@@ -95,32 +124,55 @@ impl<'a> Parser<'a> {
     /// The next token if it starts with a dot, or else "".
     #[inline]
     pub(crate) fn peek_dot_word(&self) -> &'a str {
-        match (self.byte == b'.').then(|| self.peek()) {
-            Some((Some(TokenKind::DotWord), word)) => word,
-            _ => "",
+        let [b'.', rest @ ..] = self.ahead() else { return "" };
+        let length = name_bytes(rest);
+        if rest.first().is_some_and(u8::is_ascii_alphabetic) && !matches!(rest.get(length), Some(b':' | b'[')) {
+            return &self.text[self.at..=self.at + length];
         }
+        if let (Some(TokenKind::DotWord), word) = self.peek() { word } else { "" }
     }
 
     /// Moves past a token of this length, and past the white space and comments after it.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn advance(&mut self, length: usize) {
         self.token_end = self.at + length;
-        self.skip_blanks(self.token_end);
-        if matches!(self.byte, b'/' | b'#') {
+        if self.skip_blanks(self.token_end) == Gap::MayStartTrivia {
             self.skip_trivia();
         }
     }
 
-    #[inline]
-    fn skip_blanks(&mut self, mut at: usize) {
-        let mut line_feeds = 0;
-        let mut byte = self.byte_at(at);
-        while matches!(byte, b' ' | b'\t' | b'\n' | b'\r' | 0x0c | 0x1a) {
-            line_feeds += u32::from(byte == b'\n');
-            at += 1;
-            byte = self.byte_at(at);
+    /// Moves to the token at `at`, which is on the same line as the one that ends at `token_end`.
+    #[inline(always)]
+    pub(crate) fn jump(&mut self, token_end: usize, at: usize) {
+        (self.token_end, self.at, self.byte, self.line_feeds) = (token_end, at, self.byte_at(at), 0);
+    }
+
+    /// [`Parser::advance`], but faster if the white space after the token is exactly `gap`.
+    #[inline(always)]
+    pub(crate) fn advance_over<const N: usize>(&mut self, length: usize, gap: &[u8; N]) {
+        let end = self.at + length;
+        match self.text.as_bytes().get(end..=end + N) {
+            Some([found @ .., next]) if found == gap && GAPS[usize::from(*next)] == Gap::Ends => {
+                (self.token_end, self.at, self.byte) = (end, end + N, *next);
+                self.line_feeds = gap.iter().map(|&byte| u32::from(byte == b'\n')).sum();
+            }
+            _ => self.advance(length),
         }
-        (self.at, self.byte, self.line_feeds) = (at, byte, line_feeds);
+    }
+
+    #[inline(always)]
+    fn skip_blanks(&mut self, mut at: usize) -> Gap {
+        let mut line_feeds = 0;
+        loop {
+            let byte = self.byte_at(at);
+            let gap = GAPS[usize::from(byte)];
+            if !matches!(gap, Gap::Blank | Gap::LineFeed) {
+                (self.at, self.byte, self.line_feeds) = (at, byte, line_feeds);
+                return gap;
+            }
+            line_feeds += u32::from(gap == Gap::LineFeed);
+            at += 1;
+        }
     }
 
     /// Stops at a malformed comment or marker, so that whatever expects a token there reports it.
@@ -196,7 +248,7 @@ impl<'a> Parser<'a> {
         result
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn eat(&mut self, punctuation: u8) -> bool {
         let found = self.byte == punctuation;
         if found {
@@ -205,7 +257,7 @@ impl<'a> Parser<'a> {
         found
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn expect(&mut self, punctuation: u8) -> Result<()> {
         if self.eat(punctuation) { Ok(()) } else { Err(self.expected_punctuation(punctuation)) }
     }
@@ -220,14 +272,20 @@ impl<'a> Parser<'a> {
     }
 
     /// Moves past the next token if it is this word.
+    #[inline]
     pub(crate) fn eat_word(&mut self, word: &str) -> bool {
-        let found = self.rest().starts_with(word) && self.peek().1.len() == word.len();
+        let found = match self.ahead().strip_prefix(word.as_bytes()) {
+            None => false,
+            Some([b' ', ..]) => true,
+            Some(_) => self.peek().1.len() == word.len(),
+        };
         if found {
             self.advance(word.len());
         }
         found
     }
 
+    #[inline]
     pub(crate) fn expect_word(&mut self, word: &str) -> Result<()> {
         if self.eat_word(word) { Ok(()) } else { Err(self.expected(&format!("`{word}`"))) }
     }
@@ -247,16 +305,21 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// The length of the identifier at the cursor, or 0.
+    #[inline(always)]
+    pub(crate) fn identifier_length(&self) -> usize {
+        let more = if starts_name(self.byte) { name_bytes(&self.ahead()[1..]) } else { return 0 };
+        if more > 0 || self.byte.is_ascii_alphabetic() { more + 1 } else { 0 }
+    }
+
     /// The length of the name at the cursor, or 0.
-    #[inline]
-    pub(crate) fn name_length(&self) -> usize {
-        match self.peek() {
-            (Some(TokenKind::Identifier), text) if self.byte == b'%' => text.len(),
-            (Some(TokenKind::Identifier), text) if self.byte_at(self.at + text.len()) == b'.' => {
-                self.dotted_length(text)
-            }
-            (Some(TokenKind::Identifier), text) if !Name::is_reserved(text) => text.len(),
-            _ => 0,
+    #[inline(always)]
+    fn name_length(&self) -> usize {
+        match self.identifier_length() {
+            length if length == 0 || !self.byte.is_ascii_alphabetic() => length,
+            length if self.byte_at(self.at + length) == b'.' => self.dotted_length(&self.rest()[..length]),
+            length if Name::is_reserved(&self.rest()[..length]) => 0,
+            length => length,
         }
     }
 
@@ -280,20 +343,38 @@ impl<'a> Parser<'a> {
     }
 
     /// Takes the next `length` bytes as a name.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn take_name(&mut self, length: usize) -> Name {
-        let name = Name::from_token(self.rest(), length);
+        let start = self.at;
         self.advance(length);
-        name
+        self.name_at(start, length)
     }
 
-    #[inline]
+    #[inline(always)]
+    pub(crate) fn name_at(&self, start: usize, length: usize) -> Name {
+        Name::from_token(self.text, start, length)
+    }
+
+    /// Moves past the name at the cursor, if there is one, and gives its start and length.
+    ///
+    /// Callers make the [`Name`] where it will stay: copying one that was just written stalls the processor.
+    #[inline(never)]
+    pub(crate) fn pass_name(&mut self) -> Option<(u32, std::num::NonZeroU32)> {
+        let (start, length) = (self.at as u32, std::num::NonZeroU32::new(self.name_length() as u32)?);
+        self.advance(length.get() as usize);
+        Some((start, length))
+    }
+
+    #[inline(always)]
     pub(crate) fn try_name(&mut self) -> Option<Name> {
-        let length = if starts_name(self.byte) { self.name_length() } else { 0 };
-        (length > 0).then(|| self.take_name(length))
+        if !starts_name(self.byte) {
+            return None;
+        }
+        let (start, length) = self.pass_name()?;
+        Some(self.name_at(start as usize, length.get() as usize))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn name(&mut self) -> Result<Name> {
         self.try_name().ok_or_else(|| self.expected("a name"))
     }

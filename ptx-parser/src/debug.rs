@@ -2,7 +2,7 @@
 
 use ptx_ast::lexer::TokenKind;
 use ptx_ast::{
-    Datum, File, Inlined, Integer, Loc, Metadata, MetadataSection, MetadataValue, Name, Node, Section, SectionEntry,
+    Datum, File, Inlined, Integer, Metadata, MetadataSection, MetadataValue, Name, Node, Section, SectionEntry,
     SourceBlock, SourcePosition, Spacing, Type,
 };
 
@@ -40,24 +40,20 @@ impl Parser<'_> {
         Ok(file)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn source_position(&mut self) -> Result<SourcePosition> {
         Ok(SourcePosition { file: self.number()?, line: self.number()?, column: self.number()? })
     }
 
+    /// What follows the comma in a `.loc`.
     #[inline]
-    pub(crate) fn loc(&mut self) -> Result<Loc> {
-        self.advance(".loc".len());
-        let position = self.source_position()?;
-        if !self.eat(b',') {
-            return Ok(Loc { position, inlined: None });
-        }
+    pub(crate) fn inlined(&mut self) -> Result<Inlined> {
         self.expect_word("function_name")?;
         let function_name = self.label_or_section()?;
         let offset = if self.eat(b'+') { Some(self.number()?) } else { None };
         self.expect(b',')?;
         self.expect_word("inlined_at")?;
-        Ok(Loc { position, inlined: Some(Inlined { function_name, offset, at: self.source_position()? }) })
+        Ok(Inlined { function_name, offset, at: self.source_position()? })
     }
 
     fn label_or_section(&mut self) -> Result<Name> {
@@ -77,7 +73,7 @@ impl Parser<'_> {
         self.advance(".section".len());
         let name = self.section_name()?;
         self.expect(b'{')?;
-        let (mut entries, mut run, mut row) = (Vec::new(), Run::default(), Vec::new());
+        let (mut entries, mut run) = (Vec::new(), Run::default());
         loop {
             if !self.pending.is_empty() || self.byte != b'.' {
                 self.end_run(&mut run, &mut entries);
@@ -89,7 +85,7 @@ impl Parser<'_> {
             }
             let (start, spacing) = (self.at, self.spacing());
             let was_empty = run.data.is_empty();
-            if let Some(entry) = self.section_entry(&mut run.data, &mut row)? {
+            if let Some(entry) = self.section_entry(&mut run.data)? {
                 self.end_run(&mut run, &mut entries);
                 entries.push(Node::placed(entry, self.since(start), spacing));
             } else {
@@ -109,9 +105,9 @@ impl Parser<'_> {
         }
     }
 
-    /// A label or a row. A row that can be packed is appended to `packed` instead. `row` is spare room.
+    /// A label or a row. A row that can be packed is appended to `packed` instead.
     #[inline]
-    fn section_entry(&mut self, packed: &mut Vec<Datum>, row: &mut Vec<Integer>) -> Result<Option<SectionEntry>> {
+    fn section_entry(&mut self, packed: &mut Vec<Datum>) -> Result<Option<SectionEntry>> {
         let word = self.peek_dot_word();
         let Some(ty) = data_type(word) else {
             let label =
@@ -123,21 +119,35 @@ impl Parser<'_> {
         if !self.byte.is_ascii_digit() && self.byte != b'-' {
             return self.section_address(ty).map(Some);
         }
-        row.clear();
+        let first = packed.len();
         loop {
-            row.push(self.signed_integer()?);
+            let value = match self.peek_small() {
+                Some((value, length)) => {
+                    self.advance(length);
+                    value
+                }
+                None => {
+                    let integer = self.signed_integer()?;
+                    match integer.as_plain_decimal().map(u32::try_from) {
+                        Some(Ok(value)) => value,
+                        _ => return self.unpacked_row(ty, packed.drain(first..), integer).map(Some),
+                    }
+                }
+            };
+            packed.push(Datum { ty, continues_row: packed.len() > first, value });
             if !self.eat(b',') {
-                break;
+                return Ok(None);
             }
         }
-        let small = |integer: &Integer| integer.as_plain_decimal().and_then(|value| u32::try_from(value).ok());
-        if row.iter().any(|integer| small(integer).is_none()) {
-            return Ok(Some(SectionEntry::Integers(ty, row.clone())));
+    }
+
+    /// The rest of a row in which `integer` cannot be packed.
+    fn unpacked_row(&mut self, ty: Type, before: impl Iterator<Item = Datum>, integer: Integer) -> Result<SectionEntry> {
+        let mut row: Vec<_> = before.map(|datum| datum.value.into()).chain([integer]).collect();
+        while self.eat(b',') {
+            row.push(self.signed_integer()?);
         }
-        let datum =
-            |(index, integer): (usize, &Integer)| Datum { ty, continues_row: index > 0, value: integer.bits() as u32 };
-        packed.extend(row.iter().enumerate().map(datum));
-        Ok(None)
+        Ok(SectionEntry::Integers(ty, row))
     }
 
     fn section_address(&mut self, ty: Type) -> Result<SectionEntry> {

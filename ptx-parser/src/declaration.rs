@@ -179,6 +179,14 @@ impl Parser<'_> {
         let mut list = Initializer::default();
         let mut more = self.byte != b'}';
         while more {
+            if let Initializer::Bytes(bytes) = &mut list
+                && let Some((byte @ 0..=255, length)) = self.peek_small()
+                && self.byte_at(self.at + length) == b','
+            {
+                bytes.push(byte as u8);
+                self.advance(length + 1);
+                continue;
+            }
             match self.initializer()? {
                 Initializer::Address(field) if self.byte == b'=' && list == Initializer::default() => {
                     return self.fields(*field);

@@ -7,6 +7,29 @@ use crate::cursor::Parser;
 use crate::error::Result;
 
 impl<'a> Parser<'a> {
+    /// The value and length of the next token, if it is a plain decimal integer of up to nine digits.
+    #[inline(always)]
+    pub(crate) fn peek_small(&self) -> Option<(u32, usize)> {
+        let chunk = self.ahead().first_chunk::<10>()?;
+        let mut value = 0;
+        for (length, &byte) in chunk.iter().enumerate() {
+            if !byte.is_ascii_digit() {
+                let is_plain = length == 1 || length > 1 && chunk[0] != b'0';
+                return (is_plain && byte != b'.' && !byte.is_ascii_alphabetic()).then_some((value, length));
+            }
+            value = u32::wrapping_mul(value, 10).wrapping_add(u32::from(byte - b'0'));
+        }
+        None
+    }
+
+    /// Like [`Parser::peek_small`], but only if one of `ends` follows directly, so that it is a whole expression.
+    #[inline(always)]
+    pub(crate) fn lone_small(&mut self, ends: [u8; 2]) -> Option<u32> {
+        let (value, length) = self.peek_small().filter(|(_, length)| ends.contains(&self.byte_at(self.at + length)))?;
+        self.advance(length);
+        Some(value)
+    }
+
     /// An integer literal without a sign, if one is next.
     #[inline]
     pub(crate) fn try_integer(&mut self) -> Result<Option<Integer>> {
@@ -53,8 +76,15 @@ impl<'a> Parser<'a> {
     }
 
     /// The number in a directive: a literal or `WARP_SZ`, but no expression.
-    #[inline]
-    pub(crate) fn number<T: TryFrom<u64>>(&mut self) -> Result<T> {
+    #[inline(always)]
+    pub(crate) fn number<T: TryFrom<u64> + From<u32>>(&mut self) -> Result<T> {
+        let Some((value, length)) = self.peek_small() else { return self.any_number() };
+        self.advance(length);
+        Ok(value.into())
+    }
+
+    #[inline(never)]
+    fn any_number<T: TryFrom<u64>>(&mut self) -> Result<T> {
         let start = self.at;
         let value = match self.try_integer()? {
             Some(integer) => integer.magnitude(),

@@ -15,6 +15,7 @@ mod item;
 mod operand;
 mod recovery;
 mod statement;
+mod workspace;
 
 pub use error::{ParseError, codes};
 use ptx_ast::{Diagnostic, Expr, Instruction, Item, Module, Operand, SourceId, Statement};

@@ -1,5 +1,7 @@
 //! Operands.
 
+use ptx_ast::lexer::name_bytes;
+use ptx_ast::tables::MAX_OPERANDS;
 use ptx_ast::{Address, Element, Name, Offset, Operand, Select, ThinVec, UnaryOp};
 
 use crate::cursor::Parser;
@@ -14,7 +16,67 @@ pub(crate) enum Parentheses {
     Either,
 }
 
+/// Overwrites an [`Operand::Sink`], without the call that would drop it.
+#[inline(always)]
+fn fill(place: &mut Operand, operand: Operand) {
+    debug_assert_eq!(*place, Operand::Sink);
+    std::mem::forget(std::mem::replace(place, operand));
+}
+
 impl Parser<'_> {
+    /// Reads an instruction's operands into the empty workspace and gives their number.
+    #[inline(always)]
+    pub(crate) fn operands(&mut self, mnemonic: u32) -> Result<usize> {
+        let mut count = 0;
+        loop {
+            // Most operands are a register and `, `, which need none of the cursor's general steps.
+            let (mut at, bytes) = (self.at, self.text.as_bytes());
+            while count < MAX_OPERANDS
+                && let Some(chunk @ [b'%', ..]) = bytes.get(at..at + 17)
+                && let length @ 2..=Name::INLINE = 1 + name_bytes(&chunk[1..])
+                && let Some(&window) = chunk.first_chunk()
+                && let [end @ b';', _, _] | [end @ b',', b' ', b'%'..=b'.' | b'0'..] = [chunk[length], chunk[length + 1], chunk[length + 2]]
+            {
+                let name = Name::from_window(u128::from_le_bytes(window), length);
+                fill(&mut self.workspace.parts.operands[count], Operand::Name(name));
+                count += 1;
+                if end == b';' {
+                    self.jump(at + length, at + length);
+                    return Ok(count);
+                }
+                at += length + 2;
+            }
+            if at != self.at {
+                self.jump(at - 1, at);
+            }
+            self.operand_into(count, mnemonic)?;
+            count += 1;
+            if !self.eat(b',') {
+                return Ok(count);
+            }
+        }
+    }
+
+    /// Builds the commonest operands in their place, and leaves the others to [`Parser::operand`].
+    #[inline(never)]
+    fn operand_into(&mut self, index: usize, mnemonic: u32) -> Result<()> {
+        if index < MAX_OPERANDS && self.byte == b'[' {
+            return self.bracketed(|this, operand| fill(&mut this.workspace.parts.operands[index], operand));
+        } else if index < MAX_OPERANDS
+            && let Some(value) = self.lone_small([b',', b';'])
+        {
+            fill(&mut self.workspace.parts.operands[index], value.into());
+            return Ok(());
+        }
+        let parentheses = self.workspace.resolved(mnemonic).0.parentheses;
+        let operand = self.operand(parentheses)?;
+        match self.workspace.parts.operands.get_mut(index) {
+            Some(place) => fill(place, operand),
+            None => self.workspace.surplus.push(operand),
+        }
+        Ok(())
+    }
+
     #[inline]
     pub(crate) fn operand(&mut self, parentheses: Parentheses) -> Result<Operand> {
         match self.try_name() {
@@ -28,8 +90,10 @@ impl Parser<'_> {
         if self.eat(b'+') {
             Ok(Operand::Offset(Box::new(Offset { name, offset: self.expr()? })))
         } else if self.eat(b'[') {
-            let base = self.try_name();
-            Ok(Operand::Element(Box::new(Element { array: name, index: self.address_end(base)? })))
+            let mut index = Address { base: self.try_name(), offset: None, unified: false };
+            self.address_offset(&mut index)?;
+            self.close_address(&mut index)?;
+            Ok(Operand::Element(Box::new(Element { array: name, index })))
         } else if self.byte == b'.' {
             Ok(self.selected(name))
         } else {
@@ -39,7 +103,7 @@ impl Parser<'_> {
 
     fn unnamed_operand(&mut self, parentheses: Parentheses) -> Result<Operand> {
         match self.byte {
-            b'[' => self.bracketed(),
+            b'[' => self.bracketed(|_, operand| operand),
             b'{' => self.vector().and_then(|vector| self.maybe_pair(vector)),
             b'_' => {
                 self.advance(1);
@@ -127,16 +191,26 @@ impl Parser<'_> {
     }
 
     /// An address, or several operands in square brackets.
-    fn bracketed(&mut self) -> Result<Operand> {
+    #[inline(always)]
+    fn bracketed<T>(&mut self, finish: impl FnOnce(&mut Self, Operand) -> T) -> Result<T> {
         self.advance(1);
-        let first = match self.try_name() {
-            Some(name) if self.byte == b',' => Operand::Name(name),
-            Some(name) => return self.address_end(Some(name)).map(Operand::from),
-            None => match self.expr()? {
-                constant if self.byte == b',' => constant.into(),
-                offset => return self.close_address(None, Some(offset)).map(Operand::from),
-            },
+        let mut address = Box::new(Address { base: None, offset: None, unified: false });
+        if let Some(base) = self.try_name() {
+            address.base = Some(base);
+        }
+        self.address_offset(&mut address)?;
+        let first = match &mut *address {
+            Address { base: Some(name), offset: None, .. } if self.byte == b',' => name.clone().into(),
+            Address { base: None, offset: Some(constant), .. } if self.byte == b',' => constant.clone().into(),
+            plain => {
+                self.close_address(plain)?;
+                return Ok(finish(self, Operand::Address(address)));
+            }
         };
+        self.tuple(first).map(|tuple| finish(self, tuple))
+    }
+
+    fn tuple(&mut self, first: Operand) -> Result<Operand> {
         let mut parts = ThinVec::from([first]);
         while self.eat(b',') {
             parts.push(if self.byte == b'{' { self.vector()? } else { self.plain_operand()? });
@@ -146,18 +220,24 @@ impl Parser<'_> {
     }
 
     /// What follows the base of an address, or the `[` if it has none.
-    #[inline]
-    fn address_end(&mut self, base: Option<Name>) -> Result<Address> {
-        let offset = if base.is_none() || self.eat(b'+') { Some(self.expr()?) } else { None };
-        self.close_address(base, offset)
+    #[inline(always)]
+    fn address_offset(&mut self, address: &mut Address) -> Result<()> {
+        if address.base.is_none() || self.eat(b'+') {
+            match self.lone_small([b']'; 2]) {
+                Some(offset) => address.offset = Some(offset.into()),
+                None => address.offset = Some(self.expr()?),
+            }
+        }
+        Ok(())
     }
 
-    #[inline]
-    fn close_address(&mut self, base: Option<Name>, offset: Option<ptx_ast::Expr>) -> Result<Address> {
+    #[inline(always)]
+    fn close_address(&mut self, address: &mut Address) -> Result<()> {
         if self.byte == b'-' {
             return Err(self.expected("`+` or `]`").with_help("a negative offset is written `+-4`").into());
         }
         self.expect(b']')?;
-        Ok(Address { base, offset, unified: self.byte == b'.' && self.eat_word(".unified") })
+        address.unified = self.byte == b'.' && self.eat_word(".unified");
+        Ok(())
     }
 }

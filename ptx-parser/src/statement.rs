@@ -1,15 +1,24 @@
 //! Function bodies.
 
+use ptx_ast::lexer::name_bytes;
 use ptx_ast::{
-    BranchTarget, BranchTargets, CallPrototype, CallTargets, Diagnostic, FunctionKind, Guard, Name, Node, Signature,
+Loc, Spacing,    BranchTarget, BranchTargets, CallPrototype, CallTargets, Diagnostic, FunctionKind, Guard, Name, Node, Signature,
     Statement, StatementKind,
 };
 
 use crate::cursor::Parser;
 use crate::declaration::{linkage, starts_storage};
 use crate::error::{Result, codes, quoted};
+use crate::instruction::Read;
 
 const DIRECTIVES: &[&str] = &[".reg", ".local", ".shared", ".param", ".const", ".global", ".loc", ".pragma"];
+
+/// Where a statement begins.
+#[derive(Clone, Copy)]
+pub(crate) struct Begin {
+    start: usize,
+    spacing: Spacing,
+}
 
 impl Parser<'_> {
     /// A function's body, from its `{`.
@@ -69,50 +78,87 @@ impl Parser<'_> {
     }
 
     /// Appends one statement.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn statement(&mut self, list: &mut Vec<Statement>) -> Result<()> {
-        let (start, spacing) = (self.at, self.spacing());
-        let kind = match self.byte {
-            b'.' => self.directive()?,
-            b'{' => {
-                // The enclosing list has room to spare, so a block is built there and then allocated once.
-                let first = list.len();
-                self.nested(|this| this.block(list))?;
-                StatementKind::Block(list.drain(first..).collect())
-            }
-            _ => self.instruction_or_label()?,
-        };
-        list.push(Node::placed(kind, self.since(start), spacing));
+        let begin = Begin { start: self.at, spacing: self.spacing() };
+        match self.byte {
+            b'.' => self.directive(list, begin),
+            b'{' => self.nested_block(list, begin),
+            _ => self.instruction_or_label(list, begin),
+        }
+    }
+
+    /// Appends the statement that ends at the cursor. `kind` is made in its place, which saves a large copy.
+    #[inline(always)]
+    pub(crate) fn append(&mut self, list: &mut Vec<Statement>, begin: Begin, kind: impl FnOnce(&mut Self) -> StatementKind) {
+        let origin = self.since(begin.start);
+        list.extend(std::iter::once_with(|| Node::placed(kind(self), origin, begin.spacing)));
+    }
+
+    #[inline(never)]
+    fn nested_block(&mut self, list: &mut Vec<Statement>, begin: Begin) -> Result<()> {
+        // The enclosing list has room to spare, so a block is built there and then allocated once.
+        let first = list.len();
+        self.nested(|this| this.block(list))?;
+        let mut block = Vec::with_capacity(list.len() - first);
+        block.extend(list.drain(first..));
+        self.append(list, begin, |_| StatementKind::Block(block));
         Ok(())
     }
 
-    #[inline]
-    fn instruction_or_label(&mut self) -> Result<StatementKind> {
-        let mut guard = None;
-        if self.byte == b'@' && self.byte_at(self.at + 1) != b'@' {
-            self.advance(1);
-            let negated = self.eat(b'!');
-            guard = Some(Box::new(Guard { predicate: self.name()?, negated }));
-        }
+    #[inline(never)]
+    fn instruction_or_label(&mut self, list: &mut Vec<Statement>, begin: Begin) -> Result<()> {
+        let guard = if self.byte == b'@' && self.byte_at(self.at + 1) != b'@' { Some(self.guard()?) } else { None };
         let head = self.head()?;
         if self.byte == b':' && guard.is_none() {
-            return self.labelled(head.start, head.text);
+            return self.labelled(list, begin, head.length);
         }
-        let instruction = self.instruction(guard, head)?;
-        self.expect(b';')?;
-        Ok(instruction)
+        match self.instruction(head)? {
+            Read::Known(parse) => {
+                if self.byte != b';' {
+                    self.workspace.discard_operands();
+                    return self.expect(b';');
+                }
+                self.advance_over(1, b"\n\t");
+                self.append(list, begin, |this| StatementKind::Instruction { guard, instruction: parse(&mut this.workspace.parts) });
+            }
+            Read::Unknown(mut unknown) => {
+                self.expect(b';')?;
+                unknown.guard = guard.map(|guard| *guard);
+                self.append(list, begin, |_| StatementKind::UnknownInstruction(unknown));
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn guard(&mut self) -> Result<Box<Guard>> {
+        self.advance(1);
+        let negated = self.eat(b'!');
+        Ok(Box::new(Guard { predicate: self.name()?, negated }))
     }
 
     /// A label, or a directive that has one, from the `:`.
-    fn labelled(&mut self, start: usize, text: &str) -> Result<StatementKind> {
-        if Name::is_reserved(text) || text.contains('.') && (text.contains(':') || !Name::is_identifier(text)) {
-            return Err(self.error_since(start, format!("{} cannot be a label", quoted(text))));
+    #[inline(never)]
+    fn labelled(&mut self, list: &mut Vec<Statement>, begin: Begin, length: usize) -> Result<()> {
+        let text = &self.text[begin.start..begin.start + length];
+        let has_modifiers = 1 + name_bytes(&self.text.as_bytes()[begin.start + 1..]) < length;
+        if Name::is_reserved(text) || has_modifiers && (text.contains(':') || !Name::is_identifier(text)) {
+            return Err(self.error_since(begin.start, format!("{} cannot be a label", quoted(text))));
         }
-        let label = Name::from_token(&self.text[start..], text.len());
         self.advance(1);
-        let kind = if !matches!(self.rest().as_bytes(), [b'.', b'b' | b'c', ..]) {
-            return Ok(StatementKind::Label(label));
-        } else if self.eat_word(".callprototype") {
+        if matches!(self.ahead(), [b'.', b'b' | b'c', ..])
+            && let Some(kind) = self.labelled_directive(self.name_at(begin.start, length))?
+        {
+            self.append(list, begin, |_| kind);
+        } else {
+            self.append(list, begin, |this| StatementKind::Label(this.name_at(begin.start, length)));
+        }
+        Ok(())
+    }
+
+    fn labelled_directive(&mut self, label: Name) -> Result<Option<StatementKind>> {
+        let kind = if self.eat_word(".callprototype") {
             let mut signature = Signature { results: self.parameters()?.unwrap_or_default(), ..Signature::default() };
             self.expect_word("_")?;
             self.signature_end(&mut signature, FunctionKind::Func)?;
@@ -123,17 +169,36 @@ impl Parser<'_> {
             let target = |this: &mut Self| Ok(BranchTarget { name: this.name()?, range: this.range()? });
             BranchTargets { label, targets: self.separated(target)? }.into()
         } else {
-            return Ok(StatementKind::Label(label));
+            return Ok(None);
         };
         self.expect(b';')?;
-        Ok(kind)
+        Ok(Some(kind))
     }
 
     #[inline(never)]
-    fn directive(&mut self) -> Result<StatementKind> {
-        let word = self.peek_dot_word();
+    fn directive(&mut self, list: &mut Vec<Statement>, begin: Begin) -> Result<()> {
+        match self.peek_dot_word() {
+            ".loc" => {
+                self.advance(".loc".len());
+                let position = self.source_position()?;
+                if self.eat(b',') {
+                    let inlined = Some(self.inlined()?);
+                    self.append(list, begin, |_| StatementKind::Loc(Loc { position, inlined }));
+                } else {
+                    self.append(list, begin, |_| StatementKind::Loc(Loc { position, inlined: None }));
+                }
+            }
+            word => {
+                let kind = self.other_directive(word)?;
+                self.append(list, begin, |_| kind);
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn other_directive(&mut self, word: &str) -> Result<StatementKind> {
         Ok(match word {
-            ".loc" => StatementKind::Loc(self.loc()?),
             ".loc_intermediate" => {
                 self.advance(word.len());
                 StatementKind::LocIntermediate(self.source_position()?)

@@ -1,0 +1,164 @@
+//! Remembers what each spelling of a mnemonic means.
+//!
+//! Resolving one costs as much as parsing dozens of instructions, which small kernels would feel. So the memory
+//! belongs to the thread, and each parser borrows it.
+
+use std::cell::Cell;
+
+use ptx_ast::glue::Parts;
+use ptx_ast::tables::{MAX_OPERANDS, Presence, Shape};
+use ptx_ast::{Instruction, Mnemonic, Operand};
+use rustc_hash::FxHashMap;
+
+use crate::generated::PARSERS;
+use crate::operand::Parentheses;
+
+/// The longest spelling that is remembered.
+const LONGEST_KEY: usize = 256;
+/// The most spellings that are remembered. Real modules have a few hundred.
+const MOST_KEYS: usize = 4096;
+
+/// Which operand fields a given number of operands fills.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Layout {
+    None,
+    Only(Presence),
+    /// The operands' brackets decide.
+    Several,
+}
+
+/// What a spelling such as `ld.global.u32` means.
+#[derive(Clone, Copy)]
+pub(crate) struct Resolved {
+    pub(crate) mnemonic: Mnemonic,
+    pub(crate) parse: fn(&mut Parts) -> Instruction,
+    pub(crate) parentheses: Parentheses,
+    pub(crate) layouts: [Layout; MAX_OPERANDS + 1],
+}
+
+impl Resolved {
+    fn new(mnemonic: Mnemonic) -> Self {
+        let (parse, layouts) = (PARSERS[usize::from(mnemonic.info.index)], [Layout::None; MAX_OPERANDS + 1]);
+        let mut resolved = Self { mnemonic, parse, parentheses: Parentheses::Expression, layouts };
+        for form in mnemonic.forms() {
+            if form.operands.iter().any(|operand| operand.shape == Shape::List) {
+                resolved.parentheses = Parentheses::List;
+            }
+            for presence in mnemonic.layouts(form.operands) {
+                let layout = &mut resolved.layouts[presence.count_ones() as usize];
+                let is_alone = *layout == Layout::None || *layout == Layout::Only(presence);
+                *layout = if is_alone { Layout::Only(presence) } else { Layout::Several };
+            }
+        }
+        resolved
+    }
+}
+
+/// A spelling of under 24 bytes, padded with zeros.
+type ShortKey = (u64, u64, u64);
+
+/// The start of `text` up to white space or `;`, and its length, if that is short.
+#[inline(always)]
+fn short_key(text: &[u8; 24]) -> Option<(ShortKey, usize)> {
+    const EACH: u64 = u64::MAX / 0xff;
+    let mut key = [0; 3];
+    for (index, chunk) in text.as_chunks().0.iter().enumerate() {
+        // A subtraction borrows first in the lowest byte that is below what is subtracted.
+        let below = |word: u64, limit: u8| word.wrapping_sub(EACH * u64::from(limit)) & !word;
+        let word = u64::from_le_bytes(*chunk);
+        let ends = (below(word, b' ' + 1) | below(word ^ (EACH * u64::from(b';')), 1)) & (EACH * 0x80);
+        if ends != 0 {
+            key[index] = word & ((ends ^ (ends - 1)) >> 8);
+            return Some((key.into(), 8 * index + ends.trailing_zeros() as usize / 8));
+        }
+        key[index] = word;
+    }
+    None
+}
+
+/// The key of a whole spelling, if it is short and has no spaces.
+fn whole_short_key(spelling: &[u8]) -> Option<ShortKey> {
+    let mut padded = [0; 24];
+    padded.get_mut(..spelling.len())?.copy_from_slice(spelling);
+    short_key(&padded).filter(|&(_, length)| length == spelling.len()).map(|(key, _)| key)
+}
+
+#[derive(Default)]
+struct Memory {
+    short: FxHashMap<ShortKey, u32>,
+    long: FxHashMap<Box<[u8]>, u32>,
+    resolved: Vec<Resolved>,
+}
+
+thread_local! {
+    static MEMORY: Cell<Memory> = Cell::default();
+}
+
+/// The thread's memory of spellings, and room for an instruction's parts.
+pub(crate) struct Workspace {
+    memory: Memory,
+    /// Its operands are all `_` between instructions.
+    pub(crate) parts: Parts,
+    /// The operands that `parts` has no room for.
+    pub(crate) surplus: Vec<Operand>,
+}
+
+impl Workspace {
+    pub(crate) fn take() -> Self {
+        Self { memory: MEMORY.try_with(Cell::take).unwrap_or_default(), parts: Parts::default(), surplus: Vec::new() }
+    }
+
+    /// The index and length of the mnemonic at the start of `text`, if it is known and white space or `;` follows it.
+    #[inline(always)]
+    pub(crate) fn recognize(&self, text: &[u8]) -> Option<(u32, usize)> {
+        match short_key(text.first_chunk()?) {
+            Some((key, length)) => Some((*self.memory.short.get(&key)?, length)),
+            None => self.recognize_long(text),
+        }
+    }
+
+    #[inline(never)]
+    fn recognize_long(&self, text: &[u8]) -> Option<(u32, usize)> {
+        let length = memchr::memchr3(b' ', b'\t', b';', &text[..text.len().min(LONGEST_KEY)])?;
+        Some((*self.memory.long.get(&text[..length])?, length))
+    }
+
+    /// The index of a spelling, which `resolve` gives a meaning if it is new.
+    pub(crate) fn index_of<E>(&mut self, spelling: &[u8], resolve: impl FnOnce() -> Result<Mnemonic, E>) -> Result<u32, E> {
+        let (memory, key) = (&mut self.memory, whole_short_key(spelling));
+        if let Some(&index) = key.map_or_else(|| memory.long.get(spelling), |key| memory.short.get(&key)) {
+            return Ok(index);
+        }
+        let resolved = Resolved::new(resolve()?);
+        if memory.resolved.len() == MOST_KEYS {
+            *memory = Memory::default();
+        }
+        let index = memory.resolved.len() as u32;
+        memory.resolved.push(resolved);
+        match key {
+            Some(key) => memory.short.insert(key, index),
+            None if spelling.len() < LONGEST_KEY => memory.long.insert(spelling.into(), index),
+            None => None,
+        };
+        Ok(index)
+    }
+
+    #[inline(always)]
+    pub(crate) fn resolved(&mut self, index: u32) -> (&Resolved, &mut Parts) {
+        (&self.memory.resolved[index as usize], &mut self.parts)
+    }
+
+    /// Empties the parts of an instruction that failed.
+    #[cold]
+    pub(crate) fn discard_operands(&mut self) {
+        self.parts.operands.fill(Operand::Sink);
+        self.surplus.clear();
+    }
+}
+
+impl Drop for Workspace {
+    fn drop(&mut self) {
+        // A thread that is ending has no further use for it.
+        let _ = MEMORY.try_with(|memory| memory.set(std::mem::take(&mut self.memory)));
+    }
+}
