@@ -2,7 +2,7 @@
 
 use ptx_tables::{MAX_FIELDS, MAX_OPERANDS, Modifiers, Presence};
 
-use crate::{Modifier, Operand};
+use crate::{Instruction, Modifier, Operand};
 
 /// A field's value in [`Modifiers`].
 #[inline(always)]
@@ -23,6 +23,9 @@ pub fn pad_operands<T, const N: usize>(fields: [Option<T>; N]) -> [Option<T>; MA
     std::array::from_fn(|_| fields.next().flatten())
 }
 
+/// A generated parser. It overwrites [`Parts::placeholder`] where that stands, since returning would cost a slow copy.
+pub type Parse = fn(&mut Parts, &mut Instruction);
+
 /// The modifiers and operands of an instruction that has matched a form, ready to be moved into its struct.
 pub struct Parts {
     pub modifiers: Modifiers,
@@ -38,6 +41,25 @@ impl Default for Parts {
 }
 
 impl Parts {
+    /// An instruction that owns nothing.
+    #[inline(always)]
+    pub fn placeholder() -> Instruction {
+        crate::instructions::Exit::new().into()
+    }
+
+    /// Overwrites a value that owns nothing, without the call that would drop it.
+    #[inline(always)]
+    pub fn fill<T>(place: &mut T, value: T) {
+        std::mem::forget(std::mem::replace(place, value));
+    }
+
+    /// The instruction that `parse` makes of these parts.
+    pub fn assemble(&mut self, parse: Parse) -> Instruction {
+        let mut instruction = Self::placeholder();
+        parse(self, &mut instruction);
+        instruction
+    }
+
     /// Moves operands that stand in the order written to the fields of `presence`.
     #[inline(always)]
     pub fn arrange(&mut self, presence: Presence) {

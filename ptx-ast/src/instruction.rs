@@ -29,7 +29,10 @@ pub trait Modifier: Copy + Eq + Debug + Display + 'static {
 
     /// The member with this spelling.
     fn from_spelling(text: &str) -> Option<Self> {
-        Self::SPELLINGS.iter().position(|&spelling| spelling == text).map(|index| Self::ALL[index])
+        // Spellings are short and alike, so a loop beats a call to compare them.
+        let matches =
+            |spelling: &&str| spelling.len() == text.len() && spelling.bytes().zip(text.bytes()).all(|(a, b)| a == b);
+        Self::SPELLINGS.iter().position(matches).map(|index| Self::ALL[index])
     }
 
     /// The modifier as the tables know it.

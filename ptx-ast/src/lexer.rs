@@ -47,7 +47,8 @@ pub enum TokenKind {
 pub fn name_bytes(bytes: &[u8]) -> usize {
     const EACH: u64 = u64::MAX / 0xff;
     // With the top bit of each byte clear, these sums set it for the bytes in a range and carry into no other byte.
-    let within = |word: u64, low: u8, high: u8| (word + EACH * u64::from(0x80 - low)) & !(word + EACH * u64::from(0x7f - high));
+    let within =
+        |word: u64, low: u8, high: u8| (word + EACH * u64::from(0x80 - low)) & !(word + EACH * u64::from(0x7f - high));
     let mut rest = bytes;
     while let Some((chunk, after)) = rest.split_first_chunk() {
         let word = u64::from_le_bytes(*chunk);

@@ -192,7 +192,7 @@ impl Written {
         for (field, &(name, required)) in info.operands.iter().enumerate() {
             match self.operands.remove(name) {
                 Some(operand) => {
-                    parts.operands[parts.presence.count_ones() as usize] = operand;
+                    parts.operands[field] = operand;
                     parts.presence |= 1 << field;
                 }
                 None if required => return Err(missing(name)),
@@ -201,7 +201,7 @@ impl Written {
         }
         match self.modifiers.keys().chain(self.operands.keys()).next() {
             Some(unknown) => Err(format!("`{}` has no field {unknown:?}", info.name)),
-            None => Ok(parsers::PARSERS[usize::from(info.index)](&mut parts)),
+            None => Ok(parts.assemble(parsers::PARSERS[usize::from(info.index)])),
         }
     }
 }

@@ -90,7 +90,10 @@ impl Name {
             return Self(Text::Shared(shared(&source[start..start + length])));
         }
         let rest = &source.as_bytes()[start..];
-        Self::from_window(rest.first_chunk().map_or_else(|| last_window(rest), |chunk| u128::from_le_bytes(*chunk)), length)
+        Self::from_window(
+            rest.first_chunk().map_or_else(|| last_window(rest), |chunk| u128::from_le_bytes(*chunk)),
+            length,
+        )
     }
 
     /// The low `length` bytes of `window`, which are a short name.

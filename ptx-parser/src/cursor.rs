@@ -40,6 +40,18 @@ pub(crate) fn starts_name(byte: u8) -> bool {
     byte == b'%' || byte.is_ascii_alphabetic() || matches!(byte, b'_' | b'$')
 }
 
+/// Pushes what `make` gives. Knowing that there is room lets the compiler build the value in its place.
+#[inline(always)]
+pub(crate) fn push_with<T>(list: &mut Vec<T>, make: impl FnOnce() -> T) {
+    if list.len() < list.capacity() { list.push(make()) } else { push_growing(list, make()) }
+}
+
+#[cold]
+#[inline(never)]
+fn push_growing<T>(list: &mut Vec<T>, value: T) {
+    list.push(value);
+}
+
 /// What a byte does between tokens.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Gap {
@@ -179,25 +191,27 @@ impl<'a> Parser<'a> {
     #[inline(never)]
     fn skip_trivia(&mut self) {
         while matches!(self.byte, b'/' | b'#') {
-            let (trivia, length) = match self.peek() {
-                (Some(TokenKind::Comment), text) => match text.strip_prefix("//") {
-                    Some(line) => (Comment::from_token(line).into(), text.len()),
-                    None => (Comment::block(&text[2..text.len() - 2]).into(), text.len()),
-                },
-                (Some(TokenKind::LineMarker), text) => match line_marker(text) {
-                    Some(marker) => (Trivia::LineMarker(marker), text.len()),
+            let (kind, text) = self.peek();
+            let (origin, spacing, length) = (self.span(self.at, self.at + text.len()), self.spacing(), text.len());
+            let mut keep = |trivia| self.pending.push(Node::placed(trivia, origin, spacing));
+            match (kind, text.strip_prefix("//")) {
+                (_, Some(line)) => {
+                    push_with(&mut self.pending, || Node::placed(Comment::from_token(line).into(), origin, spacing))
+                }
+                (Some(TokenKind::Comment), _) => keep(Comment::block(&text[2..length - 2]).into()),
+                (Some(TokenKind::LineMarker), _) => match line_marker(text) {
+                    Some(marker) => keep(Trivia::LineMarker(marker)),
                     None => return,
                 },
                 _ => return,
-            };
-            self.pending.push(Node::placed(trivia, self.span(self.at, self.at + length), self.spacing()));
+            }
             self.skip_blanks(self.at + length);
         }
     }
 
     /// Moves the comments that were passed into a list of the tree.
     #[inline]
-    pub(crate) fn flush_trivia<K>(&mut self, list: &mut impl Extend<Node<K>>, wrap: fn(Trivia) -> K) {
+    pub(crate) fn flush_trivia<K>(&mut self, list: &mut impl Extend<Node<K>>, wrap: impl Fn(Trivia) -> K) {
         if !self.pending.is_empty() {
             list.extend(self.pending.drain(..).map(|node| {
                 let (origin, spacing) = (node.origin(), node.spacing());

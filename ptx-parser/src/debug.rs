@@ -8,6 +8,7 @@ use ptx_ast::{
 
 use crate::cursor::Parser;
 use crate::error::Result;
+use crate::expr::small_decimal;
 
 /// The consecutive rows of a section that will become one [`SectionEntry::Packed`].
 #[derive(Default)]
@@ -85,7 +86,8 @@ impl Parser<'_> {
             }
             let (start, spacing) = (self.at, self.spacing());
             let was_empty = run.data.is_empty();
-            if let Some(entry) = self.section_entry(&mut run.data)? {
+            let entry = if self.plain_rows(&mut run.data) { None } else { self.section_entry(&mut run.data)? };
+            if let Some(entry) = entry {
                 self.end_run(&mut run, &mut entries);
                 entries.push(Node::placed(entry, self.since(start), spacing));
             } else {
@@ -105,6 +107,42 @@ impl Parser<'_> {
         }
     }
 
+    /// Packs the rows ahead that are written as compilers write them, which is millions in a debug build.
+    #[inline(never)]
+    fn plain_rows(&mut self, packed: &mut Vec<Datum>) -> bool {
+        let bytes = self.text.as_bytes();
+        let (mut at, mut end, mut count) = (self.at, self.at, packed.len());
+        'rows: loop {
+            at += usize::from(bytes.get(at) == Some(&b'\t'));
+            let (ty, length) = match bytes[at..] {
+                [b'.', b'b', b'8', b' ', ..] => (Type::B8, 4),
+                [b'.', b'b', b'3', b'2', b' ', ..] => (Type::B32, 5),
+                _ => break,
+            };
+            at += length;
+            while let Some((value, length)) = small_decimal(&bytes[at..]) {
+                packed.push(Datum { ty, continues_row: packed.len() > count, value });
+                at += length + 1;
+                match bytes[at - 1..] {
+                    [b',', ..] => {}
+                    // A row could go on with a comma on the next line.
+                    [b'\n', b'.', ..] | [b'\n', b'\t', b'.', ..] => {
+                        (end, count) = (at - 1, packed.len());
+                        continue 'rows;
+                    }
+                    _ => break,
+                }
+            }
+            break;
+        }
+        packed.truncate(count);
+        let found = end > self.at;
+        if found {
+            self.advance(end - self.at);
+        }
+        found
+    }
+
     /// A label or a row. A row that can be packed is appended to `packed` instead.
     #[inline]
     fn section_entry(&mut self, packed: &mut Vec<Datum>) -> Result<Option<SectionEntry>> {
@@ -121,18 +159,9 @@ impl Parser<'_> {
         }
         let first = packed.len();
         loop {
-            let value = match self.peek_small() {
-                Some((value, length)) => {
-                    self.advance(length);
-                    value
-                }
-                None => {
-                    let integer = self.signed_integer()?;
-                    match integer.as_plain_decimal().map(u32::try_from) {
-                        Some(Ok(value)) => value,
-                        _ => return self.unpacked_row(ty, packed.drain(first..), integer).map(Some),
-                    }
-                }
+            let integer = self.signed_integer()?;
+            let Some(Ok(value)) = integer.as_plain_decimal().map(u32::try_from) else {
+                return self.unpacked_row(ty, packed.drain(first..), integer).map(Some);
             };
             packed.push(Datum { ty, continues_row: packed.len() > first, value });
             if !self.eat(b',') {
@@ -142,7 +171,12 @@ impl Parser<'_> {
     }
 
     /// The rest of a row in which `integer` cannot be packed.
-    fn unpacked_row(&mut self, ty: Type, before: impl Iterator<Item = Datum>, integer: Integer) -> Result<SectionEntry> {
+    fn unpacked_row(
+        &mut self,
+        ty: Type,
+        before: impl Iterator<Item = Datum>,
+        integer: Integer,
+    ) -> Result<SectionEntry> {
         let mut row: Vec<_> = before.map(|datum| datum.value.into()).chain([integer]).collect();
         while self.eat(b',') {
             row.push(self.signed_integer()?);

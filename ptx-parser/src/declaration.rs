@@ -31,8 +31,9 @@ pub(crate) fn starts_storage(word: &str) -> bool {
 }
 
 impl Parser<'_> {
-    pub(crate) fn linkage(&mut self) -> Option<Linkage> {
-        linkage(self.peek_dot_word()).inspect(|linkage| self.advance(linkage.as_str().len()))
+    /// Moves past `word`, which is next, if it is a linkage.
+    pub(crate) fn linkage(&mut self, word: &str) -> Option<Linkage> {
+        linkage(word).inspect(|linkage| self.advance(linkage.as_str().len()))
     }
 
     /// A state space with its constant bank, if one is next.

@@ -10,16 +10,7 @@ impl<'a> Parser<'a> {
     /// The value and length of the next token, if it is a plain decimal integer of up to nine digits.
     #[inline(always)]
     pub(crate) fn peek_small(&self) -> Option<(u32, usize)> {
-        let chunk = self.ahead().first_chunk::<10>()?;
-        let mut value = 0;
-        for (length, &byte) in chunk.iter().enumerate() {
-            if !byte.is_ascii_digit() {
-                let is_plain = length == 1 || length > 1 && chunk[0] != b'0';
-                return (is_plain && byte != b'.' && !byte.is_ascii_alphabetic()).then_some((value, length));
-            }
-            value = u32::wrapping_mul(value, 10).wrapping_add(u32::from(byte - b'0'));
-        }
-        None
+        small_decimal(self.ahead())
     }
 
     /// Like [`Parser::peek_small`], but only if one of `ends` follows directly, so that it is a whole expression.
@@ -33,6 +24,10 @@ impl<'a> Parser<'a> {
     /// An integer literal without a sign, if one is next.
     #[inline]
     pub(crate) fn try_integer(&mut self) -> Result<Option<Integer>> {
+        if let Some((value, length)) = self.peek_small() {
+            self.advance(length);
+            return Ok(Some(value.into()));
+        }
         match self.byte.is_ascii_digit().then(|| self.peek()) {
             Some((Some(TokenKind::Integer), text)) => self.take_integer(text).map(Some),
             _ => Ok(None),
@@ -79,7 +74,7 @@ impl<'a> Parser<'a> {
     #[inline(always)]
     pub(crate) fn number<T: TryFrom<u64> + From<u32>>(&mut self) -> Result<T> {
         let Some((value, length)) = self.peek_small() else { return self.any_number() };
-        self.advance(length);
+        self.advance_over(length, b" ");
         Ok(value.into())
     }
 
@@ -211,6 +206,21 @@ impl<'a> Parser<'a> {
             None => Err(self.expected("a constant")),
         }
     }
+}
+
+/// See [`Parser::peek_small`].
+#[inline(always)]
+pub(crate) fn small_decimal(text: &[u8]) -> Option<(u32, usize)> {
+    let chunk = text.first_chunk::<10>()?;
+    let mut value = 0;
+    for (length, &byte) in chunk.iter().enumerate() {
+        if !byte.is_ascii_digit() {
+            let is_plain = length == 1 || length > 1 && chunk[0] != b'0';
+            return (is_plain && (byte < b'.' || matches!(byte, b';' | b']' | b'}' | b'>'))).then_some((value, length));
+        }
+        value = u32::wrapping_mul(value, 10).wrapping_add(u32::from(byte - b'0'));
+    }
+    None
 }
 
 fn is_single(literal: &str) -> bool {

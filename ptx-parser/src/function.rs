@@ -1,7 +1,9 @@
 //! Kernels, functions and their signatures.
 
+use ptx_ast::tables::TypeKind;
 use ptx_ast::{
-    Function, FunctionDirective, FunctionKind, Language, Linkage, Node, Parameter, Pointer, Signature, ThinVec,
+    Function, FunctionDirective, FunctionKind, Language, Linkage, Modifier, Node, Parameter, Pointer, Signature,
+    ThinVec, Type,
 };
 
 use crate::cursor::Parser;
@@ -39,7 +41,7 @@ impl Parser<'_> {
         let kind = if self.eat_word(".entry") { FunctionKind::Entry } else { FunctionKind::Func };
         if kind == FunctionKind::Func {
             self.advance(".func".len());
-            while self.eat_word(".attribute") {
+            if self.eat_word(".attribute") {
                 self.attributes(&mut attributes)?;
             }
             signature.results = self.parameters()?.unwrap_or_default();
@@ -85,8 +87,12 @@ impl Parser<'_> {
         if self.byte == b'.' {
             let ptr = self.eat_word(".ptr");
             let (space, bank) = if ptr { self.state_space()?.unzip() } else { (None, None) };
+            let is_opaque = |ty: &Type| ptr && space.is_none() && ty.kind() == TypeKind::Opaque;
+            let opaque = Type::from_spelling(self.peek_dot_word())
+                .filter(is_opaque)
+                .inspect(|ty| self.advance(ty.as_str().len()));
             let align = if self.eat_word(".align") { Some(self.number()?) } else { None };
-            pointer = Some(Pointer { ptr, space, bank: bank.flatten(), align });
+            pointer = Some(Pointer { ptr, space, bank: bank.flatten(), opaque, align });
         }
         let name = match self.try_name() {
             Some(name) => name,

@@ -1,6 +1,6 @@
 //! Instructions: looks the mnemonic up, reads the operands, and picks the generated parser.
 
-use ptx_ast::glue::Parts;
+use ptx_ast::glue::Parse;
 use ptx_ast::lexer::tokenize;
 use ptx_ast::tables::{Mismatch, Presence};
 use ptx_ast::{Diagnostic, ISA, Instruction, Mnemonic, Name, Operand, UnknownInstruction};
@@ -25,7 +25,7 @@ pub(crate) struct Head {
 /// An instruction that has been read.
 pub(crate) enum Read {
     /// This parser makes it from the workspace.
-    Known(fn(&mut Parts) -> Instruction),
+    Known(Parse),
     Unknown(Box<UnknownInstruction>),
 }
 
@@ -114,7 +114,13 @@ impl<'a> Parser<'a> {
 
     /// Keeps an instruction that matches no form, if the options say so. Its operands may still be ahead.
     #[cold]
-    fn unknown_instruction(&mut self, head: Head, spelling: &str, mut operands: Vec<Operand>, mismatch: Mismatch) -> Result<Read> {
+    fn unknown_instruction(
+        &mut self,
+        head: Head,
+        spelling: &str,
+        mut operands: Vec<Operand>,
+        mismatch: Mismatch,
+    ) -> Result<Read> {
         if !self.options.unknown_instructions {
             // A stray byte ends a mnemonic early, and is then the real fault.
             let is_cut_short = self.at == self.token_end && !self.at_end() && self.peek().0.is_none();
@@ -138,7 +144,7 @@ impl<'a> Parser<'a> {
             return Err(self.error_since(head.start, "the spec lacks this instruction"));
         };
         self.eat(b';');
-        Ok(parse(&mut self.workspace.parts))
+        Ok(self.workspace.parts.assemble(parse))
     }
 }
 

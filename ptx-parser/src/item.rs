@@ -49,8 +49,9 @@ impl Parser<'_> {
 
     pub(crate) fn item(&mut self) -> Result<Item> {
         self.node(|this| {
-            let linkage = this.linkage();
-            Ok(match (this.peek_dot_word(), linkage) {
+            let first = this.peek_dot_word();
+            let linkage = this.linkage(first);
+            Ok(match (if linkage.is_some() { this.peek_dot_word() } else { first }, linkage) {
                 (".entry" | ".func", _) => this.function(linkage)?.into(),
                 (word, _) if starts_storage(word) => this.declaration(linkage)?.into(),
                 (_, Some(_)) => return Err(this.expected_directive("`.entry`, `.func` or a state space", DIRECTIVES)),

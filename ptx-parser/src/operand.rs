@@ -1,5 +1,6 @@
 //! Operands.
 
+use ptx_ast::glue::Parts;
 use ptx_ast::lexer::name_bytes;
 use ptx_ast::tables::MAX_OPERANDS;
 use ptx_ast::{Address, Element, Name, Offset, Operand, Select, ThinVec, UnaryOp};
@@ -16,13 +17,6 @@ pub(crate) enum Parentheses {
     Either,
 }
 
-/// Overwrites an [`Operand::Sink`], without the call that would drop it.
-#[inline(always)]
-fn fill(place: &mut Operand, operand: Operand) {
-    debug_assert_eq!(*place, Operand::Sink);
-    std::mem::forget(std::mem::replace(place, operand));
-}
-
 impl Parser<'_> {
     /// Reads an instruction's operands into the empty workspace and gives their number.
     #[inline(always)]
@@ -35,10 +29,11 @@ impl Parser<'_> {
                 && let Some(chunk @ [b'%', ..]) = bytes.get(at..at + 17)
                 && let length @ 2..=Name::INLINE = 1 + name_bytes(&chunk[1..])
                 && let Some(&window) = chunk.first_chunk()
-                && let [end @ b';', _, _] | [end @ b',', b' ', b'%'..=b'.' | b'0'..] = [chunk[length], chunk[length + 1], chunk[length + 2]]
+                && let [end @ b';', _, _] | [end @ b',', b' ', b'%'..=b'.' | b'0'..] =
+                    [chunk[length], chunk[length + 1], chunk[length + 2]]
             {
                 let name = Name::from_window(u128::from_le_bytes(window), length);
-                fill(&mut self.workspace.parts.operands[count], Operand::Name(name));
+                Parts::fill(&mut self.workspace.parts.operands[count], Operand::Name(name));
                 count += 1;
                 if end == b';' {
                     self.jump(at + length, at + length);
@@ -61,17 +56,17 @@ impl Parser<'_> {
     #[inline(never)]
     fn operand_into(&mut self, index: usize, mnemonic: u32) -> Result<()> {
         if index < MAX_OPERANDS && self.byte == b'[' {
-            return self.bracketed(|this, operand| fill(&mut this.workspace.parts.operands[index], operand));
+            return self.bracketed(|this, operand| Parts::fill(&mut this.workspace.parts.operands[index], operand));
         } else if index < MAX_OPERANDS
             && let Some(value) = self.lone_small([b',', b';'])
         {
-            fill(&mut self.workspace.parts.operands[index], value.into());
+            Parts::fill(&mut self.workspace.parts.operands[index], value.into());
             return Ok(());
         }
         let parentheses = self.workspace.resolved(mnemonic).0.parentheses;
         let operand = self.operand(parentheses)?;
         match self.workspace.parts.operands.get_mut(index) {
-            Some(place) => fill(place, operand),
+            Some(place) => Parts::fill(place, operand),
             None => self.workspace.surplus.push(operand),
         }
         Ok(())

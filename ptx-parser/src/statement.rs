@@ -1,12 +1,13 @@
 //! Function bodies.
 
+use ptx_ast::glue::Parts;
 use ptx_ast::lexer::name_bytes;
 use ptx_ast::{
-Loc, Spacing,    BranchTarget, BranchTargets, CallPrototype, CallTargets, Diagnostic, FunctionKind, Guard, Name, Node, Signature,
-    Statement, StatementKind,
+    BranchTarget, BranchTargets, CallPrototype, CallTargets, Diagnostic, FunctionKind, Guard, Loc, Name, Node,
+    Signature, Spacing, Statement, StatementKind,
 };
 
-use crate::cursor::Parser;
+use crate::cursor::{Parser, push_with};
 use crate::declaration::{linkage, starts_storage};
 use crate::error::{Result, codes, quoted};
 use crate::instruction::Read;
@@ -90,9 +91,14 @@ impl Parser<'_> {
 
     /// Appends the statement that ends at the cursor. `kind` is made in its place, which saves a large copy.
     #[inline(always)]
-    pub(crate) fn append(&mut self, list: &mut Vec<Statement>, begin: Begin, kind: impl FnOnce(&mut Self) -> StatementKind) {
+    pub(crate) fn append(
+        &mut self,
+        list: &mut Vec<Statement>,
+        begin: Begin,
+        kind: impl FnOnce(&mut Self) -> StatementKind,
+    ) {
         let origin = self.since(begin.start);
-        list.extend(std::iter::once_with(|| Node::placed(kind(self), origin, begin.spacing)));
+        push_with(list, || Node::placed(kind(self), origin, begin.spacing));
     }
 
     #[inline(never)]
@@ -100,8 +106,7 @@ impl Parser<'_> {
         // The enclosing list has room to spare, so a block is built there and then allocated once.
         let first = list.len();
         self.nested(|this| this.block(list))?;
-        let mut block = Vec::with_capacity(list.len() - first);
-        block.extend(list.drain(first..));
+        let block = list.split_off(first);
         self.append(list, begin, |_| StatementKind::Block(block));
         Ok(())
     }
@@ -120,7 +125,10 @@ impl Parser<'_> {
                     return self.expect(b';');
                 }
                 self.advance_over(1, b"\n\t");
-                self.append(list, begin, |this| StatementKind::Instruction { guard, instruction: parse(&mut this.workspace.parts) });
+                self.append(list, begin, |_| StatementKind::Instruction { guard, instruction: Parts::placeholder() });
+                if let Some(place) = list.last_mut().and_then(Statement::instruction_mut) {
+                    parse(&mut self.workspace.parts, place);
+                }
             }
             Read::Unknown(mut unknown) => {
                 self.expect(b';')?;
@@ -177,9 +185,9 @@ impl Parser<'_> {
 
     #[inline(never)]
     fn directive(&mut self, list: &mut Vec<Statement>, begin: Begin) -> Result<()> {
-        match self.peek_dot_word() {
+        match if self.ahead().starts_with(b".loc\t") { ".loc" } else { self.peek_dot_word() } {
             ".loc" => {
-                self.advance(".loc".len());
+                self.advance_over(".loc".len(), b"\t");
                 let position = self.source_position()?;
                 if self.eat(b',') {
                     let inlined = Some(self.inlined()?);
@@ -216,7 +224,7 @@ impl Parser<'_> {
     }
 
     fn local_prototype(&mut self) -> Result<StatementKind> {
-        let (start, linkage) = (self.here(), self.linkage());
+        let (start, linkage) = (self.here(), self.linkage(self.peek_dot_word()));
         if self.peek_dot_word() == ".func" {
             let function = self.function_head(linkage)?;
             if self.eat(b';') {

@@ -5,9 +5,9 @@
 
 use std::cell::Cell;
 
-use ptx_ast::glue::Parts;
+use ptx_ast::glue::{Parse, Parts};
 use ptx_ast::tables::{MAX_OPERANDS, Presence, Shape};
-use ptx_ast::{Instruction, Mnemonic, Operand};
+use ptx_ast::{Mnemonic, Operand};
 use rustc_hash::FxHashMap;
 
 use crate::generated::PARSERS;
@@ -31,7 +31,7 @@ pub(crate) enum Layout {
 #[derive(Clone, Copy)]
 pub(crate) struct Resolved {
     pub(crate) mnemonic: Mnemonic,
-    pub(crate) parse: fn(&mut Parts) -> Instruction,
+    pub(crate) parse: Parse,
     pub(crate) parentheses: Parentheses,
     pub(crate) layouts: [Layout; MAX_OPERANDS + 1],
 }
@@ -124,7 +124,11 @@ impl Workspace {
     }
 
     /// The index of a spelling, which `resolve` gives a meaning if it is new.
-    pub(crate) fn index_of<E>(&mut self, spelling: &[u8], resolve: impl FnOnce() -> Result<Mnemonic, E>) -> Result<u32, E> {
+    pub(crate) fn index_of<E>(
+        &mut self,
+        spelling: &[u8],
+        resolve: impl FnOnce() -> Result<Mnemonic, E>,
+    ) -> Result<u32, E> {
         let (memory, key) = (&mut self.memory, whole_short_key(spelling));
         if let Some(&index) = key.map_or_else(|| memory.long.get(spelling), |key| memory.short.get(&key)) {
             return Ok(index);

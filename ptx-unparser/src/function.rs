@@ -2,7 +2,8 @@
 
 use ptx_ast::lexer::TokenKind;
 use ptx_ast::{
-    Alias, Function, FunctionDirective, ItemKind, Language, Module, Node, Parameter, Pragma, Signature, Spacing, Target,
+    Alias, Function, FunctionDirective, ItemKind, Language, Modifier, Module, Node, Parameter, Pragma, Signature,
+    Spacing, Target,
 };
 
 use crate::sink::Sink;
@@ -149,6 +150,9 @@ impl<S: Sink> Writer<S> {
             }
             if let Some(space) = pointer.space {
                 self.state_space(space, pointer.bank);
+            }
+            if let Some(ty) = pointer.opaque {
+                self.directive(ty.as_str());
             }
             self.align(pointer.align);
         }

@@ -123,6 +123,8 @@ pub struct Pointer {
     pub space: Option<StateSpace>,
     /// The `n` of `.const[n]`.
     pub bank: Option<u32>,
+    /// `.texref`, `.samplerref` or `.surfref`, in place of a state space.
+    pub opaque: Option<Type>,
     /// The alignment in bytes.
     pub align: Option<u32>,
 }

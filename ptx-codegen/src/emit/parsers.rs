@@ -13,7 +13,7 @@ pub(super) fn all(isa: &Isa) -> TokenStream {
     let names = isa.instructions.iter().map(|info| function_name("parse", info));
     quote! {
         /// The parser of each instruction, by its index in the tables.
-        pub(crate) static PARSERS: &[fn(&mut Parts) -> Instruction] = &[#(#names),*];
+        pub(crate) static PARSERS: &[fn(&mut Parts, &mut Instruction)] = &[#(#names),*];
 
         #(#functions)*
     }
@@ -46,10 +46,10 @@ pub(super) fn instruction(info: &InstructionInfo) -> TokenStream {
     let parts = if arguments.is_empty() && assignments.is_empty() { quote!(_) } else { quote!(parts) };
     let mutable = (!assignments.is_empty()).then(|| quote!(mut));
     quote! {
-        fn #function(#parts: &mut Parts) -> Instruction {
+        fn #function(#parts: &mut Parts, place: &mut Instruction) {
             let #mutable it = instructions::#name::new(#(#arguments),*);
             #(#assignments)*
-            Instruction::from(it)
+            Parts::fill(place, Instruction::from(it));
         }
     }
 }
