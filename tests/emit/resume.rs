@@ -2,7 +2,7 @@
 
 use ptx::ast::Type::*;
 use ptx::ast::{Instruction, Version};
-use ptx::emit::{Data, ModuleBuilder};
+use ptx::emit::{Data, FunctionBuilder, ModuleBuilder};
 use ptx::modifiers::ReduceOp;
 
 use crate::text_of;
@@ -87,4 +87,17 @@ fn the_version_rises_only_if_it_must() {
     let module = resumed();
     module.edit("k").unwrap().special("%current_graph_exec");
     assert_eq!(module.finish().unwrap().version(), Some(Version::new(8, 0)));
+}
+
+#[test]
+fn built_statements_can_be_taken_out_and_put_back() {
+    let build = |rearrange: fn(FunctionBuilder)| {
+        let module = resumed();
+        let k = module.edit("k").unwrap();
+        k.if_then(k.reg(Pred), || k.call(module.find_function("twice").unwrap(), [1]));
+        rearrange(k);
+        text_of(module)
+    };
+    assert_eq!(build(|k| k.take_statements().into_iter().for_each(|statement| k.push(statement))), build(|_| {}));
+    assert_eq!(build(|k| k.restore_statements(k.take_statements())), build(|_| {}));
 }

@@ -101,6 +101,8 @@ impl Emitter<'_> {
 
     /// Appends a statement of the user's. The origins in it that `replace` picks become the caller.
     pub fn adopt(&mut self, mut statement: Statement, replace: fn(Origin) -> bool) {
+        // What the builder made, and `take_statements` gave out, has the builder's own names.
+        let is_built = matches!(statement.origin(), Origin::Rust(_));
         let mut pending = vec![&mut statement];
         while let Some(statement) = pending.pop() {
             if replace(statement.origin()) {
@@ -111,7 +113,9 @@ impl Emitter<'_> {
             }
         }
         let declared = self.draft.declare(&statement);
-        self.report(declared);
+        if !is_built {
+            self.report(declared);
+        }
         self.draft.body.push(statement);
     }
 

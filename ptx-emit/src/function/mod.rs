@@ -163,6 +163,11 @@ impl<'m> FunctionBuilder<'m> {
         self.with(|emitter| emitter.draft.take_statements())
     }
 
+    /// Appends statements that [`take_statements`](Self::take_statements) gave out, without looking at them again.
+    pub fn restore_statements(self, mut statements: Vec<Statement>) {
+        self.with(|emitter| emitter.draft.body.append(&mut statements));
+    }
+
     /// Puts what `body` emits in braces, which limit the scope of its labels and of the declarations that it pushes.
     #[track_caller]
     pub fn block<T>(self, body: impl FnOnce() -> T) -> T {
