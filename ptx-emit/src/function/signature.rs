@@ -29,7 +29,7 @@ impl FunctionBuilder<'_> {
     pub fn pointer_param(self, name: &str, space: impl Into<Option<StateSpace>>, ty: Type, align: u32) -> Ptr {
         let space = space.into();
         let base = self.compute(Type::U64, |emitter| {
-            let pointer = Pointer { ptr: true, space, bank: None, align: Some(align) };
+            let pointer = Pointer { ptr: true, space, bank: None, opaque: None, align: Some(align) };
             let pointer = emitter.draft.head.kind.is_kernel().then_some(pointer);
             emitter.scalar_param(name, emitter.module.address_type, pointer)
         });
