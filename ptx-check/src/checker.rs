@@ -11,7 +11,7 @@ use crate::call::Calls;
 use crate::codes;
 use crate::debug::DebugInfo;
 use crate::header::Options;
-use crate::instruction::{Note, Signatures};
+use crate::instruction::{Context, Note, Signatures};
 use crate::linkage::Functions;
 use crate::pragma::Place;
 use crate::requirements::{Needs, Subject};
@@ -32,6 +32,7 @@ pub(crate) struct Checker<'m> {
     pub origin: Origin,
     /// The function whose body is being checked.
     pub function: Option<&'m Function>,
+    pub context: Context,
     pub diagnostics: Vec<Diagnostic>,
     /// What the operands of the current instruction entail, if the form being tried turns out to be the right one.
     pub notes: Vec<Note>,
@@ -53,6 +54,7 @@ impl<'m> Checker<'m> {
             needs,
             origin: Origin::Unknown,
             function: None,
+            context: Context::default(),
             diagnostics: Vec::new(),
             notes: Vec::new(),
             undeclared: Undeclared::default(),
@@ -227,7 +229,7 @@ impl<'m> Checker<'m> {
 
     /// Checks the spelling of a name that is being declared, which only the parser vouches for.
     pub fn identifier(&mut self, name: &Name) {
-        if !Name::is_identifier(name.as_str()) {
+        if !is_identifier(name) {
             self.error(codes::BAD_NAME, format!("`{name}` is not a valid name"));
         } else if self.scopes.depth() == 0 && name == "A7" {
             self.error_at(codes::DUPLICATE, name, "ptxas keeps the name `A7` for itself at module scope");
@@ -247,5 +249,13 @@ impl<'m> Checker<'m> {
             Some(expr) if self.evaluate(expr)?.as_integer().is_some() => Ok(()),
             Some(_) => Err(Diagnostic::error(codes::CONSTANT, self.origin, "an offset must be an integer").into()),
         }
+    }
+}
+
+/// [`Name::is_identifier`], with a short cut for the usual spellings that relies on the few bytes a name can hold.
+pub(crate) fn is_identifier(name: &Name) -> bool {
+    match name.as_bytes() {
+        [b'%' | b'$' | b'_', rest @ ..] if !rest.is_empty() && memchr::memchr2(b'%', b'.', rest).is_none() => true,
+        _ => Name::is_identifier(name.as_str()),
     }
 }

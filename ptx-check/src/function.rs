@@ -6,7 +6,7 @@ use ptx_ast::{
     StateSpace, features,
 };
 
-use crate::checker::Checker;
+use crate::checker::{Checker, is_identifier};
 use crate::codes;
 use crate::instruction::Signatures;
 use crate::pragma::Place;
@@ -39,6 +39,7 @@ impl<'m> Checker<'m> {
         self.function_head(function);
         let body = function.body.as_deref().unwrap_or_default();
         self.function = Some(function);
+        self.update_context();
         self.calls.cta_group = None;
         self.scopes.enter_block(body);
         self.signature(&function.signature, owner(function), function.body.is_some());
@@ -167,7 +168,7 @@ impl<'m> Checker<'m> {
     }
 
     fn parameter_name(&mut self, parameter: &Parameter) {
-        if !ptx_ast::Name::is_identifier(parameter.name.as_str()) {
+        if !is_identifier(&parameter.name) {
             self.error(codes::BAD_NAME, format!("`{}` is not a valid name for a parameter", parameter.name));
         }
     }

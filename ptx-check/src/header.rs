@@ -168,6 +168,7 @@ impl<'m> Checker<'m> {
         if let Some(needs) = &mut self.needs {
             needs.pin(target);
         }
+        self.update_context();
     }
 }
 

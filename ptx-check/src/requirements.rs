@@ -7,6 +7,7 @@ use ptx_ast::{Diagnostic, ISA, Mnemonic, Module, Origin, Version};
 use rustc_hash::FxHashSet;
 
 use crate::checker::Checker;
+use crate::instruction::Epoch;
 use crate::support::{Support, describe_targets};
 
 /// Finds the headers under which ptxas takes a module, in one pass that also checks everything else.
@@ -149,8 +150,7 @@ pub(crate) struct Needs {
     found: Vec<Need>,
     /// The support is part of the key only for subjects that can have several.
     seen: FxHashSet<((usize, Modifiers), Option<Support>)>,
-    /// The numbers of the instruction signatures that can add nothing new.
-    pub settled: Vec<bool>,
+    pub epoch: Epoch,
     /// The architecture of a `.target` in a body, which a new header would not reach.
     pinned: Option<&'static TargetInfo>,
 }
@@ -170,6 +170,6 @@ impl Needs {
     pub fn pin(&mut self, target: &'static TargetInfo) {
         self.pinned = Some(target);
         self.seen.clear();
-        self.settled.clear();
+        self.epoch = Epoch::default();
     }
 }

@@ -14,13 +14,6 @@ pub(crate) struct Header {
     pub target: &'static TargetInfo,
 }
 
-impl PartialEq for Header {
-    #[inline]
-    fn eq(&self, other: &Self) -> bool {
-        self.version == other.version && self.target.index == other.target.index
-    }
-}
-
 impl Header {
     #[inline]
     pub fn passes(self, gates: &[&Gate]) -> bool {

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::checker::Checker;
 use crate::codes;
-use crate::scopes::{Binding, Symbol, SymbolKind, split};
+use crate::scopes::{Binding, Symbol, SymbolKind, split_text};
 
 /// How many undeclared names get a guess, and how many symbols each is compared with. They keep the time linear.
 const GUESSES: usize = 64;
@@ -36,7 +36,7 @@ impl Undeclared {
     pub fn is_excused(&self, name: &Name) -> bool {
         !self.excused.is_empty()
             && (self.excused.contains(name)
-                || split(name).is_some_and(|(prefix, _)| self.excused.contains(&prefix.into())))
+                || split_text(name).is_some_and(|(prefix, _)| self.excused.contains(&prefix.into())))
     }
 }
 
@@ -58,7 +58,7 @@ impl Checker<'_> {
         if self.undeclared.is_excused(name) {
             return;
         }
-        if let Some(range) = split(name).and_then(|(prefix, _)| self.scopes.range_with_prefix(prefix)) {
+        if let Some(range) = split_text(name).and_then(|(prefix, _)| self.scopes.range_with_prefix(prefix)) {
             let range = &self.scopes[range];
             let (prefix, count) = (&range.name, range.range.unwrap_or(0));
             let last = count.checked_sub(1).map_or("is empty".into(), |last| format!("ends at `{prefix}{last}`"));
@@ -84,7 +84,7 @@ impl Checker<'_> {
         }
         for (position, name, known) in &self.undeclared.pending {
             let diagnostic = &mut self.diagnostics[*position];
-            let ranges = split(name).and_then(|(prefix, _)| by_name.get(&(prefix, true)));
+            let ranges = split_text(name).and_then(|(prefix, _)| by_name.get(&(prefix, true)));
             let namesakes = by_name.get(&(name.as_str(), false)).or(ranges).into_iter().flatten();
             if let Some(&index) = namesakes.min_by_key(|index| index.abs_diff(*known)) {
                 let is_late = index >= *known && !matches!(symbols[index].kind, SymbolKind::Label);
@@ -92,7 +92,7 @@ impl Checker<'_> {
                 diagnostic.related = Some((symbols[index].origin, label.into()));
                 continue;
             }
-            let number = split(name).map_or(0, |(_, number)| number);
+            let number = split_text(name).map_or(0, |(_, number)| number);
             let spell = |symbol: &&Symbol| match symbol.range {
                 Some(count) => (number < count).then(|| format!("{}{number}", symbol.name)),
                 None => Some(symbol.name.to_string()),

@@ -97,7 +97,6 @@ impl<'a> Operands<'a> {
                 if variable.space == StateSpace::Param { self.parameter_access(slot, named, variable) } else { Ok(()) }
             }
             &SymbolKind::Special(special) if special.lanes == 0 && special.ty != Type::Pred.word() => {
-                self.are_plain = false;
                 self.special(named, special).for_each(drop);
                 Ok(())
             }

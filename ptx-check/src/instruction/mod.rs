@@ -2,6 +2,7 @@
 
 mod address;
 mod facts;
+mod memo;
 mod operand;
 mod signature;
 mod slot;
@@ -9,11 +10,12 @@ mod vector;
 
 use ptx_ast::tables::{Accepts, Feature, Mismatch, Presence, Shape, SpecialRegister, Word};
 use ptx_ast::{
-    Diagnostic, Function, FunctionDirective, Guard, ISA, Instruction, Mnemonic, Operand, OperandFields, Role, Type,
-    UnknownInstruction,
+    Diagnostic, Function, FunctionDirective, Guard, ISA, Instruction, Mnemonic, Name, Operand, OperandFields, Role,
+    Type, UnknownInstruction,
 };
 
 use facts::OperandFacts;
+pub(crate) use memo::{Context, Epoch};
 use operand::{Fault, Operands};
 pub(crate) use signature::Signatures;
 use signature::{Signature, Variant};
@@ -41,35 +43,56 @@ impl Checker<'_> {
         if let Some(guard) = guard {
             self.guard(guard);
         }
-        let (opcode, fields) = (instruction.opcode(), instruction.operand_fields());
-        let used = &fields[..opcode.info().operands.len()];
-        let presence = used.iter().rev().fold(0, |presence, field| presence << 1 | Presence::from(field.is_some()));
-        let signature = signatures.get(opcode, instruction.modifiers(), presence);
-        let written = Written { signature, fields: &fields, presence, is_guarded: guard.is_some() };
+        let (opcode, modifiers) = (instruction.opcode(), instruction.modifiers());
+        let fields = instruction.operand_fields();
+        let shape = memo::Shape::of(self, opcode, &modifiers, &fields[..opcode.info().operands.len()]);
+        if !shape.as_ref().is_some_and(|shape| signatures.passed.contains(shape))
+            && self.check_in_full(instruction, guard.is_some(), signatures)
+            && let Some(shape) = shape
+        {
+            signatures.passed.insert(shape);
+        }
+    }
+
+    /// Returns whether any instruction of the same shape would pass as well, and have nothing to add.
+    #[inline(never)]
+    fn check_in_full(&mut self, instruction: &Instruction, is_guarded: bool, signatures: &mut Signatures) -> bool {
+        let (known, presence, fields) = (self.diagnostics.len(), instruction.presence(), &instruction.operand_fields());
+        let signature = signatures.get(instruction.opcode(), instruction.modifiers(), presence);
+        let written = Written { signature, fields, presence, is_guarded };
 
         let accepted = signature.variants.iter().find(|variant| self.match_operands(&written, variant).is_ok());
-        let Some(variant) = accepted else { return self.refuse(&written) };
-        if !self.notes.is_empty() {
-            self.apply_notes();
-        }
-        if !self.is_settled(signature, variant) {
-            self.instruction_gates(&written, variant);
-        }
+        let Some(variant) = accepted else {
+            self.refuse(&written);
+            return false;
+        };
+        let has_notes = !self.notes.is_empty();
+        self.apply_notes();
+        self.instruction_gates(&written, variant);
         if variant.is_call {
             self.call_operands(&written, variant);
         }
         if let Some(group) = signature.cta_group {
             self.cta_group(group);
         }
+        let reads_a_value = signature.reads_values && fields.iter().any(|field| matches!(field, Some(Operand::Int(_))));
+        !(has_notes || variant.is_call || signature.cta_group.is_some() || reads_a_value)
+            && self.diagnostics.len() == known
     }
 
+    #[inline]
     fn guard(&mut self, Guard { predicate, .. }: &Guard) {
+        if self.scopes.register(predicate).is_none_or(|register| register.ty != Type::Pred) {
+            self.bad_guard(predicate);
+        }
+    }
+
+    #[cold]
+    fn bad_guard(&mut self, predicate: &Name) {
         let Some(binding) = self.resolve(predicate) else { return };
         let symbol = &self.scopes[binding.symbol];
-        if symbol.as_register().is_none_or(|register| register.ty != Type::Pred) {
-            let message = format!("a guard must be a `.pred` register, but `{predicate}` is {}", symbol.describe());
-            self.diagnostics.push(self.error_about(codes::OPERAND_TYPE, predicate, symbol, message));
-        }
+        let message = format!("a guard must be a `.pred` register, but `{predicate}` is {}", symbol.describe());
+        self.diagnostics.push(self.error_about(codes::OPERAND_TYPE, predicate, symbol, message));
     }
 
     /// Checks the operands against one form, and leaves what they entail in `notes`. A fault comes with its position.
@@ -79,17 +102,16 @@ impl Checker<'_> {
         let mut notes = std::mem::take(&mut self.notes);
         notes.clear();
         let is_guarded = written.is_guarded;
-        let mut operands = Operands { checker: self, mnemonic, variant, is_guarded, notes, are_plain: true };
+        let mut operands = Operands { checker: self, mnemonic, variant, is_guarded, notes };
         for (position, slot) in variant.slots.iter().enumerate() {
             if let Some(operand) = written.fields[usize::from(slot.info.field)] {
                 operands.check(slot, operand).map_err(|fault| (position, fault))?;
             }
         }
-        let rules = if operands.are_plain { &variant.rules[..variant.rules_for_any] } else { &variant.rules };
         self.notes = operands.notes;
 
         let facts = OperandFacts { scopes: &self.scopes, slots: &variant.slots, fields: written.fields, header: None };
-        match rules.iter().find(|rule| mnemonic.eval(rule.holds, &facts) == 0) {
+        match variant.rules.iter().find(|rule| mnemonic.eval(rule.holds, &facts) == 0) {
             None => Ok(()),
             Some(rule) => {
                 let mismatch = Mismatch { culprit: None, ..Mismatch::broken_rule(mnemonic, variant.form, rule) };
@@ -127,29 +149,14 @@ impl Checker<'_> {
         }
     }
 
-    /// Whether the instruction's gates are known to have nothing new to say.
-    #[inline]
-    fn is_settled(&self, signature: &Signature, variant: &Variant) -> bool {
-        match &self.needs {
-            None => variant.admitted.get() == self.header && self.header.is_some(),
-            Some(needs) => needs.settled.get(signature.number) == Some(&true),
-        }
-    }
-
     /// Judges or collects the gates of an instruction whose operands match `first`, and perhaps later forms.
     fn instruction_gates(&mut self, written: &Written, first: &Variant) {
-        let Signature { variants, number, .. } = written.signature;
-        let is_fixed = variants.len() == 1 && first.has_fixed_support;
-        if let Some(needs) = &mut self.needs {
-            needs.settled.resize(needs.settled.len().max(number + 1), false);
-            needs.settled[*number] = is_fixed;
-        } else if self.header.is_none_or(|header| self.admits(written, first, header)) {
-            return first.admitted.set(self.header.filter(|_| first.has_fixed_support));
+        if self.needs.is_none() && self.header.is_none_or(|header| self.admits(written, first, header)) {
+            return;
         }
-
         let is_match =
             |variant: &&Variant| std::ptr::eq(*variant, first) || self.match_operands(written, variant).is_ok();
-        let matching: Vec<_> = variants.iter().filter(is_match).collect();
+        let matching: Vec<_> = written.signature.variants.iter().filter(is_match).collect();
         self.notes.clear();
         self.limit_by_variants(written, &matching);
     }

@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use ptx_ast::tables::{Accepts, Literals, Shape, SpecialRegister, TypeKind};
 use ptx_ast::{
-    Diagnostic, FloatKind, FunctionKind, ISA, Mnemonic, Modifier, Name, Offset, Operand, Select, Type, Value, features,
+    Diagnostic, FunctionKind, ISA, Mnemonic, Modifier, Name, Offset, Operand, Select, Type, Value, features,
 };
 
 use super::Note;
@@ -45,8 +45,6 @@ pub(super) struct Operands<'a> {
     pub variant: &'a Variant,
     pub is_guarded: bool,
     pub notes: Vec<Note>,
-    /// Whether all so far are scalar registers, literals and addresses.
-    pub are_plain: bool,
 }
 
 /// The parts of an operand whose slot has parts, if it has the right brackets.
@@ -62,7 +60,7 @@ pub(super) fn parts<'o>(slot: &Slot, operand: &'o Operand) -> Option<&'o [Operan
     }
 }
 
-fn component(selector: &Name) -> Option<u8> {
+pub(super) fn component(selector: &Name) -> Option<u8> {
     let &[b'.', letter] = selector.as_bytes() else { return None };
     b"xyzwrgba".iter().position(|&known| known == letter).map(|index| index as u8 % 4)
 }
@@ -81,32 +79,12 @@ pub(super) fn literal_kind(value: Value) -> Literals {
 }
 
 impl<'a> Operands<'a> {
-    #[inline]
     pub fn check(&mut self, slot: &Slot, operand: &'a Operand) -> Checked {
-        let is_plain = match operand {
-            Operand::Name(name) => {
-                let register = self.checker.scopes.lookup(name).and_then(|(_, symbol)| symbol.as_register());
-                register.is_some_and(|register| register.lanes == 0 && slot.plain_registers.contains(register.ty))
-            }
-            Operand::Int(_) => slot.plain_literals.contains(Literals::INT),
-            Operand::Float(float) if float.kind() == FloatKind::Single => {
-                slot.plain_literals.contains(Literals::SINGLE)
-            }
-            Operand::Float(_) => slot.plain_literals.contains(Literals::DOUBLE),
-            _ => false,
-        };
-        if is_plain { Ok(()) } else { self.check_fully(slot, operand) }
-    }
-
-    fn check_fully(&mut self, slot: &Slot, operand: &'a Operand) -> Checked {
         match (slot.info.shape, operand) {
             _ if !slot.layouts.is_empty() => self.with_parts(slot, operand),
             (Shape::List, Operand::List(_)) => self.anything(operand),
             (Shape::Address, _) => self.address(slot, operand),
-            (Shape::Value, _) => {
-                self.are_plain = false;
-                self.value(slot, operand)
-            }
+            (Shape::Value, _) => self.value(slot, operand),
             _ => self.wrong_kind(slot, operand),
         }
     }
@@ -125,7 +103,6 @@ impl<'a> Operands<'a> {
 
     /// Checks only that the names are declared and the constants have values.
     pub fn anything(&mut self, operand: &'a Operand) -> Checked {
-        self.are_plain = false;
         let mut is_resolved = true;
         for_each_name(operand, &mut |name| is_resolved &= self.lookup(name).is_ok());
         for part in std::iter::once(operand).chain(operand.children()) {

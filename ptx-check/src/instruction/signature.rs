@@ -1,7 +1,6 @@
 //! What the tables say about one combination of modifiers and operand fields, worked out once.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::hash::{Hash, Hasher};
 
 use ptx_ast::modifiers::CtaGroup;
 use ptx_ast::tables::{
@@ -10,26 +9,15 @@ use ptx_ast::tables::{
 use ptx_ast::{Effects, Mnemonic, Modifier, Opcode, Version};
 use rustc_hash::FxHashMap;
 
+use super::memo::Memo;
 use super::slot::Slot;
 use crate::support::{Header, Support};
 
 /// The signatures met so far. They do not depend on the module, so each thread keeps them from one check to the next.
 #[derive(Default)]
-pub(crate) struct Signatures(FxHashMap<Key, Box<Signature>>);
-
-#[derive(PartialEq, Eq)]
-struct Key {
-    opcode: Opcode,
-    presence: Presence,
-    modifiers: Modifiers,
-}
-
-impl Hash for Key {
-    #[inline]
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u32((self.opcode as u32) << 16 | u32::from(self.presence));
-        state.write(&self.modifiers.0);
-    }
+pub(crate) struct Signatures {
+    known: FxHashMap<(Opcode, Modifiers, Presence), Signature>,
+    pub(super) passed: Memo,
 }
 
 impl Signatures {
@@ -40,29 +28,27 @@ impl Signatures {
         thread_local!(static CACHE: RefCell<Signatures> = RefCell::default());
         CACHE.with_borrow_mut(|signatures| {
             check(signatures);
-            if signatures.0.len() > KEPT {
-                *signatures = Self::default();
+            if signatures.known.len() > KEPT {
+                signatures.known = FxHashMap::default();
             }
         });
     }
 
     #[inline]
     pub(super) fn get(&mut self, opcode: Opcode, modifiers: Modifiers, presence: Presence) -> &Signature {
-        let number = self.0.len();
-        self.0.entry(Key { opcode, presence, modifiers }).or_insert_with(|| {
-            Signature::new(Mnemonic { isa: &ptx_ast::ISA, info: opcode.info(), modifiers }, presence, number).into()
-        })
+        let new = || Signature::new(Mnemonic { isa: &ptx_ast::ISA, info: opcode.info(), modifiers }, presence);
+        self.known.entry((opcode, modifiers, presence)).or_insert_with(new)
     }
 }
 
 pub(super) struct Signature {
-    /// Its position among the thread's signatures.
-    pub number: usize,
     pub mnemonic: Mnemonic,
     /// The forms that have these modifiers and operand fields. One that passes is enough.
     pub variants: Vec<Variant>,
     /// The `.cta_group`, of an instruction that must have one.
     pub cta_group: Option<Word>,
+    /// Whether the value of a constant can matter.
+    pub reads_values: bool,
 }
 
 /// A form, without what the modifiers have decided.
@@ -73,29 +59,28 @@ pub(super) struct Variant {
     pub is_call: bool,
     /// Whether any operand takes a selector, which rules out other suffixes on all of them.
     pub has_selectors: bool,
-    /// The rules on operands. Those from `rules_for_any` on hold whenever all operands are plain.
+    /// The rules that may fail on operands.
     pub rules: Vec<&'static Rule>,
-    pub rules_for_any: usize,
     /// The gates that may apply.
     gates: Vec<&'static Gate>,
     /// The rules that read the header, and so act as gates.
     header_rules: Vec<&'static Rule>,
     /// Whether the operands have no say in which headers it allows.
     pub has_fixed_support: bool,
-    /// With fixed support, the header that passed last, and all that would.
-    pub admitted: Cell<Option<Header>>,
+    /// The headers that it allows, if that is fixed.
     support: OnceCell<Support>,
 }
 
 impl Signature {
     #[cold]
-    fn new(mnemonic: Mnemonic, presence: Presence, number: usize) -> Self {
+    fn new(mnemonic: Mnemonic, presence: Presence) -> Self {
         let forms = mnemonic.forms().filter(|form| mnemonic.layouts(form.operands).any(|layout| layout == presence));
-        let variants = forms.map(|form| Variant::new(&mnemonic, form, presence)).collect();
+        let variants: Vec<_> = forms.map(|form| Variant::new(&mnemonic, form, presence)).collect();
         let group = mnemonic.info.fields.iter().position(|field| {
             field.required && matches!(field.kind, FieldKind::Enum(info) if std::ptr::eq(info, CtaGroup::info()))
         });
-        Self { number, mnemonic, variants, cta_group: group.map(|field| mnemonic.field(field)) }
+        let reads_values = variants.iter().any(Variant::reads_values);
+        Self { reads_values, mnemonic, variants, cta_group: group.map(|field| mnemonic.field(field)) }
     }
 
     /// Why there are no variants.
@@ -120,28 +105,25 @@ impl Variant {
         let slots = Slot::all(mnemonic, form.operands, presence);
         let probe = |expr: &Expr| Probe::run(mnemonic, &slots, expr);
 
-        let (mut rules, mut rules_for_unusual, mut header_rules) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut rules, mut header_rules) = (Vec::new(), Vec::new());
         let mut has_fixed_support = true;
         for &rule in form.rules.iter().filter(|rule| rule.stage != Stage::Modifiers) {
             match probe(rule.holds) {
-                (true, Reads::Nothing) => {}
+                Some(true) => {}
                 _ if reads_header(rule.holds) => {
                     header_rules.push(rule);
                     has_fixed_support &= rule.stage != Stage::Operands;
                 }
-                (true, Reads::Oddities) => rules_for_unusual.push(rule),
                 _ => rules.push(rule),
             }
         }
-        let rules_for_any = rules.len();
-        rules.append(&mut rules_for_unusual);
 
         let mut gates = Vec::new();
         for &gate in form.gates {
-            let (applies, reads) = gate.when.map_or((true, Reads::Nothing), probe);
-            if applies || reads != Reads::Nothing {
+            let applies = gate.when.map_or(Some(true), probe);
+            if applies != Some(false) {
                 gates.push(gate);
-                has_fixed_support &= reads == Reads::Nothing || gate.stage != Stage::Operands;
+                has_fixed_support &= applies.is_some() || gate.stage != Stage::Operands;
             }
         }
         Self {
@@ -151,13 +133,18 @@ impl Variant {
             has_selectors: slots.iter().any(|slot| !slot.info.selectors.is_empty()),
             slots,
             rules,
-            rules_for_any,
             gates,
             header_rules,
             has_fixed_support,
-            admitted: Cell::new(None),
             support: OnceCell::new(),
         }
+    }
+
+    fn reads_values(&self) -> bool {
+        let rules = self.rules.iter().chain(&self.header_rules).map(|rule| rule.holds);
+        let mut conditions = rules.chain(self.gates.iter().filter_map(|gate| gate.when));
+        conditions.any(|condition| mentions(condition, |inner| matches!(inner, Expr::Operand(Fact::Value, _))))
+            || self.slots.iter().any(Slot::limits_values)
     }
 
     /// Whether the instruction passes under a header, which `facts` must hold.
@@ -181,48 +168,43 @@ impl Variant {
     }
 }
 
-fn reads_header(expr: &Expr) -> bool {
+fn mentions(expr: &Expr, is_wanted: impl Fn(&Expr) -> bool) -> bool {
     let mut found = false;
-    expr.walk(&mut |inner| found |= matches!(inner, Expr::Version | Expr::Target(_)));
+    expr.walk(&mut |inner| found |= is_wanted(inner));
     found
 }
 
-/// What the value of an expression depends on, once the modifiers and the operand fields are known.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Reads {
-    Nothing,
-    /// Only facts that are 0 for a scalar register, a constant and an address.
-    Oddities,
-    Anything,
+fn reads_header(expr: &Expr) -> bool {
+    mentions(expr, |inner| matches!(inner, Expr::Version | Expr::Target(_)))
 }
 
-/// Answers 0 wherever the signature does not know, and remembers having been asked.
+/// Evaluates a condition with what a signature knows, and notices if that is not enough.
 struct Probe<'a> {
     slots: &'a [Slot],
-    reads: Cell<Reads>,
+    has_guessed: Cell<bool>,
 }
 
 impl Probe<'_> {
-    fn run(mnemonic: &Mnemonic, slots: &[Slot], expr: &Expr) -> (bool, Reads) {
-        let probe = Probe { slots, reads: Cell::new(Reads::Nothing) };
-        (mnemonic.eval(expr, &probe) != 0, probe.reads.get())
+    /// Whether the condition holds, if the modifiers and the operand fields decide that.
+    fn run(mnemonic: &Mnemonic, slots: &[Slot], expr: &Expr) -> Option<bool> {
+        let probe = Probe { slots, has_guessed: Cell::new(false) };
+        let holds = mnemonic.eval(expr, &probe) != 0;
+        (!probe.has_guessed.get()).then_some(holds)
     }
 }
 
 impl Facts for Probe<'_> {
     fn header(&self) -> Option<(Version, &TargetInfo)> {
-        self.reads.set(Reads::Anything);
+        self.has_guessed.set(true);
         None
     }
 
     fn operand(&self, fact: Fact, name: &str) -> i64 {
-        let Some(slot) = self.slots.iter().find(|slot| slot.has_part(name)) else { return 0 };
-        let reads = match fact {
-            Fact::Has if slot.info.name == name => return 1,
-            Fact::Sink | Fact::Len | Fact::Negated | Fact::Selected | Fact::Sreg => Reads::Oddities,
-            _ => Reads::Anything,
-        };
-        self.reads.set(self.reads.get().max(reads));
+        match self.slots.iter().find(|slot| slot.has_part(name)) {
+            Some(slot) if fact == Fact::Has && slot.info.name == name => return 1,
+            Some(_) => self.has_guessed.set(true),
+            None => {}
+        }
         0
     }
 }

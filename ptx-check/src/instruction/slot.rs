@@ -73,10 +73,6 @@ pub(super) fn bit_type(bits: u32) -> Option<Type> {
 pub(super) struct Slot {
     pub info: &'static OperandInfo,
     pub takes: Takes,
-    /// The types of the scalar registers that pass with no further question.
-    pub plain_registers: TypeSet,
-    /// Likewise for literals.
-    pub plain_literals: Literals,
     /// The vector lengths, with 0 for a scalar.
     pub lengths: Vec<usize>,
     /// The state space of an address or variable; `None` is generic.
@@ -106,30 +102,9 @@ impl Slot {
         lengths.sort_unstable();
         lengths.dedup();
 
-        let special = Accepts::NEEDS_SELECTOR | Accepts::LABEL | Accepts::TARGETS | Accepts::METADATA;
-        let is_plain = info.shape == Shape::Value
-            && lengths.contains(&0)
-            && info.handles.is_empty()
-            && !info.accepts.intersects(special);
-        let plain_registers =
-            if is_plain && info.accepts.contains(Accepts::REG) { takes.registers } else { TypeSet::default() };
-        let takes_any_constant = info.role == Role::In && info.accepts.contains(Accepts::IMM) && info.values.is_empty();
-        let mut plain_literals = if is_plain && takes_any_constant { takes.literals } else { Literals::empty() };
-        if takes.bits() > 32 {
-            plain_literals -= Literals::SINGLE;
-        }
-
         let layouts = mnemonic.layouts(info.parts).filter(|_| !info.parts.is_empty());
         let layouts = layouts.map(|presence| Self::all(mnemonic, info.parts, presence)).collect();
-        Self {
-            info,
-            takes,
-            plain_registers,
-            plain_literals,
-            lengths,
-            space: StateSpace::from_word(word(info.space)),
-            layouts,
-        }
+        Self { info, takes, lengths, space: StateSpace::from_word(word(info.space)), layouts }
     }
 
     #[inline]
@@ -146,6 +121,11 @@ impl Slot {
     #[inline]
     pub fn is_source(&self) -> bool {
         self.info.role == Role::In
+    }
+
+    /// Whether it, or a part of it, takes only some constants.
+    pub fn limits_values(&self) -> bool {
+        !self.info.values.is_empty() || self.layouts.iter().flatten().any(Self::limits_values)
     }
 
     /// Whether it has this name, or can have a part with it.

@@ -4,7 +4,6 @@ mod stem;
 mod symbol;
 mod walk;
 
-use std::collections::hash_map::Entry as MapEntry;
 use std::hash::BuildHasher;
 use std::ops::Index;
 use std::sync::LazyLock;
@@ -12,8 +11,8 @@ use std::sync::LazyLock;
 use ptx_ast::{ISA, Name, Origin, Statement, StatementKind};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use stem::Stem;
-pub(crate) use stem::split;
+use stem::split;
+pub(crate) use stem::split_text;
 pub(crate) use symbol::list_length;
 pub use symbol::{Binding, Symbol, SymbolId, SymbolKind, VariableInfo, VariableRole};
 pub(crate) use walk::for_each_name;
@@ -46,13 +45,34 @@ pub struct Scopes {
     names: FxHashMap<Name, SymbolId>,
     /// The innermost range with each prefix of up to eight bytes.
     short_ranges: FxHashMap<u64, SymbolId>,
-    long_ranges: FxHashMap<Name, SymbolId>,
+    long_ranges: FxHashMap<Box<[u8]>, SymbolId>,
+    /// The part of `short_ranges` that needs no further question, in a table with one place for each prefix.
+    shortcuts: [Shortcut; SHORTCUTS],
     /// For a block and the hash of a prefix, the single variable with the lowest number, which a range would repeat.
     lowest: FxHashMap<(usize, u64), (u32, SymbolId)>,
     /// The symbols of the open blocks, in order.
     open: Vec<SymbolId>,
     /// For each open block, where it starts in `open`, and a number that no other block with symbols has.
     blocks: Vec<(usize, usize)>,
+}
+
+const SHORTCUTS: usize = 64;
+
+/// The innermost range with a prefix, if no single name hides a member of it.
+#[derive(Clone, Copy, Debug)]
+struct Shortcut {
+    stem: u64,
+    length: u32,
+    symbol: SymbolId,
+}
+
+impl Shortcut {
+    const NONE: Self = Self { stem: 0, length: 0, symbol: SymbolId(0) };
+
+    #[inline]
+    fn position(stem: u64) -> usize {
+        (stem.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (u64::BITS - SHORTCUTS.ilog2())) as usize
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -111,6 +131,7 @@ impl Scopes {
             names: FxHashMap::with_capacity_and_hasher(ROOM, FxBuildHasher),
             short_ranges: FxHashMap::with_capacity_and_hasher(ROOM, FxBuildHasher),
             long_ranges: FxHashMap::default(),
+            shortcuts: [Shortcut::NONE; SHORTCUTS],
             lowest: FxHashMap::default(),
             open: Vec::with_capacity(ROOM),
             blocks: Vec::new(),
@@ -120,26 +141,37 @@ impl Scopes {
     /// What `name` means here. A label that comes later in an open block counts only if nothing else has the name.
     #[inline]
     pub fn resolve(&self, name: &Name) -> Option<Binding> {
-        match self.resolve_register(name) {
-            Some((binding, _)) => Some(binding),
-            None => self.resolve_fully(name),
-        }
+        self.shortcut(name).or_else(|| self.resolve_fully(name))
     }
 
     /// [`Scopes::resolve`], along with the symbol.
     #[inline]
     pub fn lookup(&self, name: &Name) -> Option<(Binding, &Symbol)> {
-        self.resolve_register(name).or_else(|| self.resolve_fully(name).map(|found| (found, &self[found.symbol])))
+        match self.shortcut(name) {
+            Some(found) => Some((found, &self.entry(found.symbol).symbol)),
+            None => self.resolve_fully(name).map(|found| (found, &self[found.symbol])),
+        }
+    }
+
+    /// The register that `name` means here, if it means one.
+    #[inline]
+    pub fn register(&self, name: &Name) -> Option<&VariableInfo> {
+        self.lookup(name)?.1.as_register()
     }
 
     /// The usual case: a short name in the innermost range with its prefix.
-    #[inline]
-    fn resolve_register(&self, name: &Name) -> Option<(Binding, &Symbol)> {
+    #[inline(always)]
+    fn shortcut(&self, name: &Name) -> Option<Binding> {
         let (stem, member) = stem::split_short(name)?;
-        let symbol = *self.short_ranges.get(&stem)?;
-        let entry = self.entry(symbol);
-        let binding = Binding { symbol, member: Some(member) };
-        (Some(member) < entry.symbol.range && !entry.overlaid).then_some((binding, &entry.symbol))
+        let found = &self.shortcuts[Shortcut::position(stem)];
+        (found.stem == stem && member < found.length).then_some(Binding { symbol: found.symbol, member: Some(member) })
+    }
+
+    /// To be called whenever the innermost range with this prefix changes.
+    fn update_shortcut(&mut self, stem: u64) {
+        let innermost = self.short_ranges.get(&stem).filter(|&&id| !self.entry(id).overlaid);
+        let shortcut = innermost.map(|&symbol| Shortcut { stem, length: self[symbol].range.unwrap_or(0), symbol });
+        self.shortcuts[Shortcut::position(stem)] = shortcut.unwrap_or(Shortcut::NONE);
     }
 
     fn resolve_fully(&self, name: &Name) -> Option<Binding> {
@@ -157,11 +189,7 @@ impl Scopes {
     fn member(&self, name: &Name) -> Option<Binding> {
         let (innermost, member) = match stem::split_short(name) {
             Some((stem, member)) => (self.short_ranges.get(&stem).copied(), member),
-            // Spare long names the search for their digits where no range can hold them.
-            None if self.long_ranges.is_empty() && !name.as_bytes().get(8).is_some_and(u8::is_ascii_digit) => {
-                return None;
-            }
-            None => split(name).map(|(prefix, member)| (self.range_with_prefix(prefix), member))?,
+            None => split(name).map(|(prefix, member)| (self.range_at(prefix), member))?,
         };
         let symbol = self.chain(innermost).find(|&id| Some(member) < self[id].range)?;
         Some(Binding { symbol, member: Some(member) })
@@ -169,9 +197,26 @@ impl Scopes {
 
     /// The innermost range with this prefix.
     pub fn range_with_prefix(&self, prefix: &str) -> Option<SymbolId> {
-        match Stem::new(prefix) {
-            Stem::Short(stem) => self.short_ranges.get(&stem).copied(),
-            Stem::Long(prefix) => self.long_ranges.get(&prefix).copied(),
+        self.range_at(prefix.as_bytes())
+    }
+
+    fn range_at(&self, prefix: &[u8]) -> Option<SymbolId> {
+        stem::short(prefix).map_or_else(|| self.long_ranges.get(prefix), |stem| self.short_ranges.get(&stem)).copied()
+    }
+
+    /// Makes `range` the innermost with this prefix, and returns the one that was.
+    fn set_range(&mut self, prefix: &[u8], range: Option<SymbolId>) -> Option<SymbolId> {
+        match (stem::short(prefix), range) {
+            (Some(stem), _) => {
+                let hidden = match range {
+                    Some(range) => self.short_ranges.insert(stem, range),
+                    None => self.short_ranges.remove(&stem),
+                };
+                self.update_shortcut(stem);
+                hidden
+            }
+            (None, Some(range)) => self.long_ranges.insert(prefix.into(), range),
+            (None, None) => self.long_ranges.remove(prefix),
         }
     }
 
@@ -214,21 +259,19 @@ impl Scopes {
     }
 
     fn declare_range(&mut self, symbol: Symbol) -> Result<SymbolId, Duplicate> {
-        let prefix = symbol.name.as_str();
+        let name = symbol.name.clone();
+        let prefix = name.as_bytes();
         let repeated = self.lowest.get(&self.lowest_key(prefix)).filter(|&&(number, id)| {
             Some(number) < symbol.range && split(&self[id].name).is_some_and(|(other, _)| other == prefix)
         });
-        let (previous, id) = (self.range_with_prefix(prefix).filter(|&id| self.is_innermost(id)), self.next_id());
+        let (previous, id) = (self.range_at(prefix).filter(|&id| self.is_innermost(id)), self.next_id());
         if let Some(previous) = previous {
             return Err(Duplicate { previous });
         }
         // The other members are declared all the same.
         let result = repeated.map_or(Ok(id), |&(_, previous)| Err(Duplicate { previous }));
-        let hidden = match Stem::new(prefix) {
-            Stem::Short(stem) => self.short_ranges.insert(stem, id),
-            Stem::Long(prefix) => self.long_ranges.insert(prefix, id),
-        };
-        self.push(symbol, hidden, false);
+        self.push(symbol, None, false);
+        self.entry_mut(id).hidden = self.set_range(prefix, Some(id));
         result
     }
 
@@ -276,23 +319,16 @@ impl Scopes {
 
     /// Closes the innermost block or function. At module scope it does nothing.
     pub fn leave_block(&mut self) {
-        fn restore<K: Eq + std::hash::Hash>(map: &mut FxHashMap<K, SymbolId>, key: K, hidden: Option<SymbolId>) {
-            match (map.entry(key), hidden) {
-                (MapEntry::Occupied(mut entry), Some(hidden)) => _ = entry.insert(hidden),
-                (MapEntry::Occupied(entry), None) => _ = entry.remove(),
-                (MapEntry::Vacant(_), _) => {}
-            }
-        }
         let Some((start, _)) = self.blocks.pop() else { return };
-        for id in self.open.drain(start..).rev() {
-            let Entry { symbol, hidden, .. } = &self.entries[id.index() - self.specials.symbols.len()];
-            match symbol.range.map(|_| Stem::new(symbol.name.as_str())) {
-                Some(Stem::Short(stem)) => restore(&mut self.short_ranges, stem, *hidden),
-                Some(Stem::Long(prefix)) => restore(&mut self.long_ranges, prefix, *hidden),
-                None if hidden.is_none() => _ = self.names.remove(&symbol.name),
-                None => restore(&mut self.names, symbol.name.clone(), *hidden),
-            }
+        for position in (start..self.open.len()).rev() {
+            let Entry { symbol, hidden, .. } = &self.entries[self.open[position].index() - self.specials.symbols.len()];
+            match (symbol.range, *hidden) {
+                (Some(_), hidden) => self.set_range(symbol.name.clone().as_bytes(), hidden),
+                (None, Some(hidden)) => self.names.insert(symbol.name.clone(), hidden),
+                (None, None) => self.names.remove(&symbol.name),
+            };
         }
+        self.open.truncate(start);
     }
 
     /// The number of open blocks: 0 at module scope, and 1 directly in a function.
@@ -310,13 +346,14 @@ impl Scopes {
         (0..self.next_id().0).map(|index| (SymbolId(index), &self[SymbolId(index)]))
     }
 
-    fn lowest_key(&self, prefix: &str) -> (usize, u64) {
+    fn lowest_key(&self, prefix: &[u8]) -> (usize, u64) {
         (self.blocks.last().map_or(0, |block| block.1), FxBuildHasher.hash_one(prefix))
     }
 
     fn overlay(&mut self, range: Option<SymbolId>) {
         if let Some(range) = range {
             self.entry_mut(range).overlaid = true;
+            stem::short(self[range].name.as_bytes()).inspect(|&stem| self.update_shortcut(stem));
         }
     }
 

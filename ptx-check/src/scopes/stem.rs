@@ -2,38 +2,34 @@
 
 use ptx_ast::Name;
 
-/// The prefix of a range, as a key that is quick to hash.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Stem {
-    /// The bytes, padded with zeros.
-    Short(u64),
-    Long(Name),
-}
-
-impl Stem {
-    pub(crate) fn new(prefix: &str) -> Self {
-        let mut bytes = [0; 8];
-        match bytes.get_mut(..prefix.len()) {
-            Some(start) => start.copy_from_slice(prefix.as_bytes()),
-            None => return Self::Long(prefix.into()),
-        }
-        Self::Short(u64::from_le_bytes(bytes))
-    }
+/// A prefix of at most eight bytes, padded with zeros: a key that is quick to hash.
+#[inline]
+pub(super) fn short(prefix: &[u8]) -> Option<u64> {
+    (prefix.len() <= 8).then(|| prefix.iter().rev().fold(0, |stem, &byte| stem << 8 | u64::from(byte)))
 }
 
 /// The name without its trailing digits, and their value, if there are any and it fits.
-pub(crate) fn split(name: &Name) -> Option<(&str, u32)> {
-    let text = name.as_str();
-    let prefix = text.trim_end_matches(|c: char| c.is_ascii_digit());
-    Some((prefix, text[prefix.len()..].parse().ok()?))
+#[inline]
+pub(super) fn split(name: &Name) -> Option<(&[u8], u32)> {
+    let bytes = name.as_bytes();
+    let (prefix, digits) =
+        bytes.split_at(bytes.iter().rposition(|byte| !byte.is_ascii_digit()).map_or(0, |last| last + 1));
+    let member =
+        digits.iter().try_fold(0u32, |value, digit| value.checked_mul(10)?.checked_add((digit - b'0').into()))?;
+    (!digits.is_empty()).then_some((prefix, member))
 }
 
-/// [`split`] for a name of at most eight bytes, with the stem as in [`Stem::Short`], or `None` for a longer one.
+/// [`split`] with the prefix as text.
+pub(crate) fn split_text(name: &Name) -> Option<(&str, u32)> {
+    split(name).map(|(prefix, member)| (&name.as_str()[..prefix.len()], member))
+}
+
+/// [`split`] for a name of at most eight bytes, with the prefix as [`short`] gives it, or `None` for a longer one.
 ///
 /// Nearly every operand comes through here, so it works on all bytes at once instead of branching on each. A name
 /// without trailing digits gives a member that no range has.
 #[inline]
-pub(crate) fn split_short(name: &Name) -> Option<(u64, u32)> {
+pub(super) fn split_short(name: &Name) -> Option<(u64, u32)> {
     const ONES: u64 = u64::MAX / 0xFF;
     let (bytes, length @ 1..=8) = name.padded()? else { return None };
     let word = u64::from_le_bytes(*bytes.first_chunk()?);
@@ -57,9 +53,8 @@ mod tests {
     fn both_ways_of_splitting_agree() {
         for text in ["%r1", "%r009", "%rd12345", "a1234567", "12345678", "x1y20", "%f", "$", "abcdefgh", "abcdefg9"] {
             let name = Name::new(text);
-            let (prefix, member) = split(&name).unwrap_or((text, u32::MAX));
-            let short = split_short(&name).map(|(stem, member)| (Stem::Short(stem), member));
-            assert_eq!(short, Some((Stem::new(prefix), member)), "{text}");
+            let (prefix, member) = split(&name).unwrap_or((text.as_bytes(), u32::MAX));
+            assert_eq!(split_short(&name), short(prefix).zip(Some(member)), "{text}");
         }
         assert_eq!(split_short(&Name::new("%rd123456")), None);
         assert_eq!(split(&Name::new("%r99999999999")), None);
