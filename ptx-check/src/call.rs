@@ -126,6 +126,13 @@ impl<'m> Checker<'m> {
         }
     }
 
+    /// Whether a `.param` variable has a value to read: it belongs to the signature, or a call has returned in it.
+    ///
+    /// Text that failed to parse may have been that call.
+    pub fn has_returned(&self, binding: Binding, role: VariableRole) -> bool {
+        role != VariableRole::Plain || self.calls.returned.contains(&binding) || self.undeclared.has_excuses()
+    }
+
     pub fn finish_calls(&mut self) {
         if !self.calls.lacks_convention {
             self.diagnostics.append(&mut self.calls.narrow);

@@ -210,7 +210,7 @@ impl<'m> Checker<'m> {
     /// Declares a label or other name that has no storage.
     pub fn declare_name(&mut self, name: &Name, kind: SymbolKind) -> Option<SymbolId> {
         self.identifier(name);
-        let declared = self.scopes.declare(Symbol::new(name, kind, self.origin));
+        let declared = self.scopes.declare(Symbol::new(name.clone(), kind, self.origin));
         declared.map_err(|duplicate| self.duplicate(name, duplicate)).ok()
     }
 
@@ -254,8 +254,10 @@ impl<'m> Checker<'m> {
 
 /// [`Name::is_identifier`], with a short cut for the usual spellings that relies on the few bytes a name can hold.
 pub(crate) fn is_identifier(name: &Name) -> bool {
+    let is_word = |rest: &[u8]| !rest.iter().fold(false, |found, &byte| found | (byte == b'%') | (byte == b'.'));
     match name.as_bytes() {
-        [b'%' | b'$' | b'_', rest @ ..] if !rest.is_empty() && memchr::memchr2(b'%', b'.', rest).is_none() => true,
+        [b'%' | b'$' | b'_', rest @ ..] if !rest.is_empty() && is_word(rest) => true,
+        [first, rest @ ..] if first.is_ascii_alphabetic() && is_word(rest) => !Name::is_reserved(name.as_str()),
         _ => Name::is_identifier(name.as_str()),
     }
 }

@@ -1,7 +1,7 @@
 //! Declarations of variables.
 
 use ptx_ast::tables::TypeKind;
-use ptx_ast::{Attribute, Declaration, Linkage, Name, StateSpace, Storage, Type, Variable, Vector, features};
+use ptx_ast::{Attribute, Declaration, Linkage, Modifier, Name, StateSpace, Storage, Type, Variable, Vector, features};
 
 use crate::checker::Checker;
 use crate::codes;
@@ -49,6 +49,7 @@ impl<'m> Checker<'m> {
     /// Checks what variables and parameters have in common. Returns whether uses of them can be judged.
     pub fn storage(&mut self, storage: &Storage) -> bool {
         let Storage { space, ty, vector, .. } = *storage;
+        let info = ty.type_info();
         self.alignment(storage.align);
         for attribute in &storage.attributes {
             let feature = if *attribute == Attribute::Managed { features::MANAGED } else { features::UNIFIED };
@@ -60,7 +61,7 @@ impl<'m> Checker<'m> {
         match ty {
             Type::F16x2 => self.require(features::F16X2_VARIABLE),
             Type::B128 => self.require(features::B128_VARIABLE),
-            _ if ty.kind() == TypeKind::Opaque => self.require(features::OPAQUE_TYPE),
+            _ if info.kind == TypeKind::Opaque => self.require(features::OPAQUE_TYPE),
             _ => {}
         }
         if ty == Type::Samplerref && self.options.independent_samplers != Some(true) {
@@ -68,8 +69,9 @@ impl<'m> Checker<'m> {
             return false;
         }
 
-        let message = match (ty.kind(), vector) {
-            _ if !is_variable_type(ty) => {
+        let message = match (info.kind, vector) {
+            // An operand of a variable's type takes registers of that very type.
+            _ if info.kind != TypeKind::Opaque && !info.registers.contains(&ty.word()) => {
                 format!("`{ty}` is a type of instructions only; declare `.b{}` instead", ty.bits().max(8))
             }
             (TypeKind::Pred, _) if space != StateSpace::Reg => "a predicate must be in the `.reg` space".into(),
@@ -103,10 +105,11 @@ impl<'m> Checker<'m> {
             self.error(codes::DECLARATION, format!("a `{}` must be `.global`, at module scope", storage.ty));
             return VariableRole::Plain;
         }
-        let has_parameter_lists = self
-            .options
-            .version
-            .is_none_or(|version| features::KERNEL_PARAMETER_LIST.gates.iter().all(|gate| version >= gate.version));
+        let version = self.options.version;
+        let has_parameter_lists = || {
+            version
+                .is_none_or(|version| features::KERNEL_PARAMETER_LIST.gates.iter().all(|gate| version >= gate.version))
+        };
         match (space, self.function) {
             (StateSpace::Reg | StateSpace::Local, None) => {
                 self.calls.lacks_convention = true;
@@ -114,7 +117,7 @@ impl<'m> Checker<'m> {
             }
             (StateSpace::Reg | StateSpace::Local | StateSpace::Global | StateSpace::Const | StateSpace::Shared, _) => {}
             (StateSpace::Tex, None) => self.require(features::TEX_SPACE),
-            (StateSpace::Param, Some(function)) if function.is_kernel() && !has_parameter_lists => {
+            (StateSpace::Param, Some(function)) if function.is_kernel() && !has_parameter_lists() => {
                 self.require(features::KERNEL_PARAMETER_IN_BODY);
                 return VariableRole::Parameter;
             }
@@ -205,10 +208,4 @@ impl<'m> Checker<'m> {
         };
         self.diagnostics.push(self.error_about(codes::REDECLARATION, name, previous, message));
     }
-}
-
-/// Whether variables can have the type: operands of such a type take registers declared with it.
-fn is_variable_type(ty: Type) -> bool {
-    let info = ty.type_info();
-    info.kind == TypeKind::Opaque || info.registers.contains(&ptx_ast::Modifier::word(ty))
 }

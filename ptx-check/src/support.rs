@@ -1,5 +1,6 @@
 //! Sets of headers, and the messages for a header that is not in one.
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use ptx_ast::tables::{Gate, GateKind, TargetInfo, TargetSet};
@@ -22,8 +23,15 @@ impl Header {
 }
 
 /// The headers under which something is allowed: for each of the spec's versions, the bits of a [`TargetSet`].
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Support(Arc<[u128]>);
+
+impl Hash for Support {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        // The sum tells nearly all apart, in a fraction of the time.
+        state.write_u128(self.0.iter().fold(0, |sum, &targets| sum.wrapping_add(targets)));
+    }
+}
 
 impl Support {
     /// The headers that pass all these gates, whatever their conditions.

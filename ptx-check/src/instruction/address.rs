@@ -111,7 +111,7 @@ impl<'a> Operands<'a> {
 
     /// ptxas takes a 32-bit global or generic address as a sign of 32-bit code, which it no longer compiles.
     fn address_width(&mut self, named: Named, bits: u32) {
-        if bits == 32 {
+        if bits == 32 && !self.checker.options.narrow_addresses {
             let message =
                 format!("`{}` makes this a 32-bit address, but global and generic ones have 64 bits", named.name);
             let error = Diagnostic::error(codes::ADDRESS_SIZE, self.checker.origin, message);
@@ -142,11 +142,7 @@ impl<'a> Operands<'a> {
             VariableRole::Plain if self.is_guarded => {
                 format!("cannot be `{name}` under a guard, since it belongs to a call")
             }
-            VariableRole::Plain
-                if !writes
-                    && !self.checker.calls.returned.contains(&named.binding)
-                    && !self.checker.undeclared.is_excused(name) =>
-            {
+            _ if !writes && !self.checker.has_returned(named.binding, variable.role) => {
                 format!("reads `{name}`, in which no call has returned a value")
             }
             _ => return self.parameter_subspace(slot, named, Some(variable.role)),

@@ -10,23 +10,24 @@ use ptx_ast::{Address, Expr, FloatKind, Function, Modifier, Name, Opcode, Operan
 
 use super::operand::component;
 use crate::checker::Checker;
-use crate::scopes::{Scopes, SymbolKind, VariableRole};
+use crate::scopes::SymbolKind;
 
 /// Stands for everything around an instruction that its check depends on.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Context(u64);
 
 impl Checker<'_> {
-    /// To be called whenever the function or the header changes.
+    /// To be called whenever the function, the header or the options change.
     pub fn update_context(&mut self) {
         let header = match (&self.needs, self.header) {
-            (Some(needs), _) => 1 << 61 | needs.epoch.0,
+            (Some(needs), _) => 1 << 60 | needs.epoch.0,
             (None, Some(header)) => (header.version.ordinal() as u64) << 8 | u64::from(header.target.index),
             (None, None) => 0,
         };
         let in_kernel = self.function.is_some_and(Function::is_kernel);
         let has_samplers = self.options.independent_samplers == Some(true);
-        self.context = Context(header << 2 | u64::from(in_kernel) << 1 | u64::from(has_samplers));
+        let flags = [in_kernel, has_samplers, self.options.narrow_addresses];
+        self.context = Context(flags.into_iter().fold(header, |bits, flag| bits << 1 | u64::from(flag)));
     }
 }
 
@@ -62,17 +63,23 @@ enum Kind {
 
 impl Shape {
     #[inline]
-    pub fn of(checker: &Checker, opcode: Opcode, modifiers: &Modifiers, fields: &[Option<&Operand>]) -> Option<Self> {
+    pub fn of(
+        checker: &Checker,
+        is_guarded: bool,
+        opcode: Opcode,
+        modifiers: &Modifiers,
+        fields: &[Option<&Operand>],
+    ) -> Option<Self> {
         let (mut classes, mut presence) = (0u128, 0 as Presence);
         for field in fields {
             presence = presence << 1 | Presence::from(field.is_some());
             if let Some(operand) = field {
-                classes = classes << CLASS_BITS | u128::from(class(&checker.scopes, operand)?);
+                classes = classes << CLASS_BITS | u128::from(class(checker, operand)?);
             }
         }
         let (&[a, b, c, d], []) = modifiers.0.as_chunks() else { return None };
         let [a, b, c, d] = [a, b, c, d].map(u64::from_le_bytes);
-        let head = 1 << 32 | (opcode as u64) << 16 | u64::from(presence);
+        let head = 1 << 33 | u64::from(is_guarded) << 32 | (opcode as u64) << 16 | u64::from(presence);
         let fits = fields.len() as u32 <= u128::BITS / CLASS_BITS || presence.count_ones() <= u128::BITS / CLASS_BITS;
         fits.then_some(Self([head, checker.context.0, classes as u64, (classes >> 64) as u64, a, b, c, d]))
     }
@@ -92,20 +99,21 @@ fn pack(kind: Kind, ty: usize, detail: usize) -> Option<u32> {
 }
 
 #[inline]
-fn class(scopes: &Scopes, operand: &Operand) -> Option<u32> {
+fn class(checker: &Checker, operand: &Operand) -> Option<u32> {
     match operand {
-        Operand::Name(name) => name_class(scopes, name, Kind::Register, Kind::Variable),
+        Operand::Name(name) => name_class(checker, name, Kind::Register, Kind::Variable),
         Operand::Int(_) => pack(Kind::Integer, 0, 0),
-        _ => compound_class(scopes, operand),
+        _ => compound_class(checker, operand),
     }
 }
 
-fn compound_class(scopes: &Scopes, operand: &Operand) -> Option<u32> {
+fn compound_class(checker: &Checker, operand: &Operand) -> Option<u32> {
+    let scopes = &checker.scopes;
     match operand {
         Operand::Address(address) => match &**address {
             Address { base: Some(base), offset: offset @ (None | Some(Expr::Int(_))), unified: false } => {
                 // The low bit of every name's class is free.
-                let class = name_class(scopes, base, Kind::RegisterAddress, Kind::VariableAddress)?;
+                let class = name_class(checker, base, Kind::RegisterAddress, Kind::VariableAddress)?;
                 (class >> 17 != Kind::Label as u32).then_some(class | u32::from(offset.is_some()))
             }
             _ => None,
@@ -133,15 +141,16 @@ fn compound_class(scopes: &Scopes, operand: &Operand) -> Option<u32> {
 }
 
 #[inline]
-fn name_class(scopes: &Scopes, name: &Name, as_register: Kind, as_variable: Kind) -> Option<u32> {
-    match &scopes.lookup(name)?.1.kind {
+fn name_class(checker: &Checker, name: &Name, as_register: Kind, as_variable: Kind) -> Option<u32> {
+    let (binding, symbol) = checker.scopes.lookup(name)?;
+    match &symbol.kind {
         SymbolKind::Variable(found) if found.space == StateSpace::Reg => {
             pack(as_register, found.ty.index(), usize::from(found.lanes) << 1)
         }
-        // What may be done with the variables of a call depends on where the call is.
-        SymbolKind::Variable(found) if found.space != StateSpace::Param || found.role != VariableRole::Plain => {
-            let detail = found.space.index() << 4 | (found.role as usize) << 2 | usize::from(found.is_array) << 1;
-            pack(as_variable, found.ty.index(), detail)
+        SymbolKind::Variable(found) => {
+            let is_readable = found.space == StateSpace::Param && checker.has_returned(binding, found.role);
+            let flags = (found.role as usize) << 2 | usize::from(found.is_array) << 1 | usize::from(is_readable);
+            pack(as_variable, found.ty.index(), found.space.index() << 5 | flags << 1)
         }
         SymbolKind::Label => pack(Kind::Label, 0, 0),
         _ => None,

@@ -45,7 +45,7 @@ impl Checker<'_> {
         }
         let (opcode, modifiers) = (instruction.opcode(), instruction.modifiers());
         let fields = instruction.operand_fields();
-        let shape = memo::Shape::of(self, opcode, &modifiers, &fields[..opcode.info().operands.len()]);
+        let shape = memo::Shape::of(self, guard.is_some(), opcode, &modifiers, &fields[..opcode.info().operands.len()]);
         if !shape.as_ref().is_some_and(|shape| signatures.passed.contains(shape))
             && self.check_in_full(instruction, guard.is_some(), signatures)
             && let Some(shape) = shape
@@ -127,10 +127,10 @@ impl Checker<'_> {
                 Note::Special(special, member) => self.special_register(special, member),
                 Note::Feature(feature) => self.require(feature),
                 Note::Report(diagnostic) => self.diagnostics.push(*diagnostic),
-                Note::NarrowAddress(_) if self.options.narrow_addresses => {}
                 Note::NarrowAddress(diagnostic) => {
                     // Without `.address_size` this is an old 32-bit module, rather than a slip.
                     self.options.narrow_addresses = !self.options.has_address_size;
+self.update_context();
                     self.diagnostics.push(*diagnostic);
                 }
             }

@@ -2,19 +2,19 @@
 
 mod stem;
 mod symbol;
+mod table;
 mod walk;
 
-use std::hash::BuildHasher;
 use std::ops::Index;
 use std::sync::LazyLock;
 
 use ptx_ast::{ISA, Name, Origin, Statement, StatementKind};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 
-use stem::split;
 pub(crate) use stem::split_text;
 pub(crate) use symbol::list_length;
 pub use symbol::{Binding, Symbol, SymbolId, SymbolKind, VariableInfo, VariableRole};
+use table::{Entry, Key, Table};
 pub(crate) use walk::for_each_name;
 
 /// The names that are visible at one point of a module.
@@ -39,21 +39,23 @@ pub(crate) use walk::for_each_name;
 #[derive(Clone, Debug)]
 pub struct Scopes {
     specials: &'static Specials,
-    /// Every symbol declared so far, after the special registers.
-    entries: Vec<Entry>,
-    /// The innermost symbol with each name.
-    names: FxHashMap<Name, SymbolId>,
-    /// The innermost range with each prefix of up to eight bytes.
-    short_ranges: FxHashMap<u64, SymbolId>,
-    long_ranges: FxHashMap<Box<[u8]>, SymbolId>,
-    /// The part of `short_ranges` that needs no further question, in a table with one place for each prefix.
+    /// The other symbols.
+    table: Table,
+    /// The ranges that need no further question, with one place for each prefix.
     shortcuts: [Shortcut; SHORTCUTS],
     /// For a block and the hash of a prefix, the single variable with the lowest number, which a range would repeat.
-    lowest: FxHashMap<(usize, u64), (u32, SymbolId)>,
-    /// The symbols of the open blocks, in order.
-    open: Vec<SymbolId>,
-    /// For each open block, where it starts in `open`, and a number that no other block with symbols has.
-    blocks: Vec<(usize, usize)>,
+    lowest: FxHashMap<(u32, u32), (u32, SymbolId)>,
+    blocks: Vec<Block>,
+    /// How many blocks have been entered.
+    entered: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Block {
+    /// How many symbols the blocks around it have.
+    start: usize,
+    /// Its number, from 1.
+    number: u32,
 }
 
 const SHORTCUTS: usize = 64;
@@ -73,18 +75,6 @@ impl Shortcut {
     fn position(stem: u64) -> usize {
         (stem.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (u64::BITS - SHORTCUTS.ilog2())) as usize
     }
-}
-
-#[derive(Clone, Debug)]
-struct Entry {
-    symbol: Symbol,
-    /// The next outer symbol with the same name, or range with the same prefix.
-    hidden: Option<SymbolId>,
-    depth: u32,
-    /// For a label, that the walk has not come to it yet.
-    ahead: bool,
-    /// For a range, that a single name has been declared over one of its members.
-    overlaid: bool,
 }
 
 #[derive(Debug)]
@@ -123,18 +113,13 @@ impl Default for Scopes {
 impl Scopes {
     /// The module scope, with only the special registers.
     pub fn new() -> Self {
-        /// Enough for a small kernel, which then never waits for a table to grow.
-        const ROOM: usize = 14;
         Self {
             specials: &SPECIALS,
-            entries: Vec::with_capacity(ROOM),
-            names: FxHashMap::with_capacity_and_hasher(ROOM, FxBuildHasher),
-            short_ranges: FxHashMap::with_capacity_and_hasher(ROOM, FxBuildHasher),
-            long_ranges: FxHashMap::default(),
+            table: Table::new(),
             shortcuts: [Shortcut::NONE; SHORTCUTS],
             lowest: FxHashMap::default(),
-            open: Vec::with_capacity(ROOM),
             blocks: Vec::new(),
+            entered: 0,
         }
     }
 
@@ -168,56 +153,46 @@ impl Scopes {
     }
 
     /// To be called whenever the innermost range with this prefix changes.
-    fn update_shortcut(&mut self, stem: u64) {
-        let innermost = self.short_ranges.get(&stem).filter(|&&id| !self.entry(id).overlaid);
-        let shortcut = innermost.map(|&symbol| Shortcut { stem, length: self[symbol].range.unwrap_or(0), symbol });
+    fn update_shortcut(&mut self, prefix: &Name) {
+        let Some(stem) = stem::short(prefix.as_bytes()) else { return };
+        let innermost = self.find(Key::new(prefix.as_bytes(), true)).next().filter(|(_, entry)| !entry.overlaid);
+        let shortcut =
+            innermost.map(|(symbol, entry)| Shortcut { stem, length: entry.symbol.range.unwrap_or(0), symbol });
         self.shortcuts[Shortcut::position(stem)] = shortcut.unwrap_or(Shortcut::NONE);
     }
 
     fn resolve_fully(&self, name: &Name) -> Option<Binding> {
         let single = |symbol| Binding { symbol, member: None };
-        let innermost = self.names.get(name).copied();
-        let declared = self.chain(innermost).find(|&id| !self.entry(id).ahead);
-        match (declared, self.member(name)) {
-            (Some(id), Some(member)) if self.entry(member.symbol).depth > self.entry(id).depth => Some(member),
-            (Some(id), _) => Some(single(id)),
-            (None, member) => member.or_else(|| self.specials.bindings.get(name).copied()).or(innermost.map(single)),
+        let mut label_ahead = None;
+        for (id, entry) in self.find(Key::new(name.as_bytes(), false)) {
+            if entry.ahead {
+                label_ahead.get_or_insert(id);
+            } else if self.is_innermost(entry) {
+                return Some(single(id));
+            } else {
+                return self
+                    .member(name)
+                    .filter(|found| self.entry(found.symbol).depth > entry.depth)
+                    .or(Some(single(id)));
+            }
         }
+        self.member(name).or_else(|| self.specials.bindings.get(name).copied()).or(label_ahead.map(single))
     }
 
     /// The member with this name of the innermost range that is long enough.
     fn member(&self, name: &Name) -> Option<Binding> {
-        let (innermost, member) = match stem::split_short(name) {
-            Some((stem, member)) => (self.short_ranges.get(&stem).copied(), member),
-            None => split(name).map(|(prefix, member)| (self.range_at(prefix), member))?,
-        };
-        let symbol = self.chain(innermost).find(|&id| Some(member) < self[id].range)?;
+        let (prefix, member) = stem::split(name)?;
+        let symbol = self.range_with(Key::new(prefix, true), member)?;
         Some(Binding { symbol, member: Some(member) })
+    }
+
+    fn range_with(&self, prefix: Key, member: u32) -> Option<SymbolId> {
+        self.find(prefix).find(|(_, entry)| Some(member) < entry.symbol.range).map(|(id, _)| id)
     }
 
     /// The innermost range with this prefix.
     pub fn range_with_prefix(&self, prefix: &str) -> Option<SymbolId> {
-        self.range_at(prefix.as_bytes())
-    }
-
-    fn range_at(&self, prefix: &[u8]) -> Option<SymbolId> {
-        stem::short(prefix).map_or_else(|| self.long_ranges.get(prefix), |stem| self.short_ranges.get(&stem)).copied()
-    }
-
-    /// Makes `range` the innermost with this prefix, and returns the one that was.
-    fn set_range(&mut self, prefix: &[u8], range: Option<SymbolId>) -> Option<SymbolId> {
-        match (stem::short(prefix), range) {
-            (Some(stem), _) => {
-                let hidden = match range {
-                    Some(range) => self.short_ranges.insert(stem, range),
-                    None => self.short_ranges.remove(&stem),
-                };
-                self.update_shortcut(stem);
-                hidden
-            }
-            (None, Some(range)) => self.long_ranges.insert(prefix.into(), range),
-            (None, None) => self.long_ranges.remove(prefix),
-        }
+        self.find(Key::new(prefix.as_bytes(), true)).next().map(|(id, _)| id)
     }
 
     /// Declares a symbol in the innermost block. A function goes to the module scope, wherever it is declared.
@@ -226,64 +201,70 @@ impl Scopes {
     /// If that scope has the name already. This is also the answer to a prototype's definition, and to a repeated
     /// `.extern` declaration, which both mean the earlier symbol.
     pub fn declare(&mut self, symbol: Symbol) -> Result<SymbolId, Duplicate> {
-        match symbol.kind {
-            _ if symbol.range.is_some() => self.declare_range(symbol),
-            SymbolKind::Function(_) if !self.blocks.is_empty() => self.declare_outermost(symbol),
-            SymbolKind::Label => self.reach_label(&symbol.name, symbol.origin),
-            _ => self.declare_single(symbol),
-        }
+        if symbol.range.is_some() { self.declare_range(symbol) } else { self.declare_single(symbol) }
     }
 
     fn declare_single(&mut self, symbol: Symbol) -> Result<SymbolId, Duplicate> {
-        let is_variable = matches!(symbol.kind, SymbolKind::Variable(_));
-        let special = self.blocks.is_empty().then(|| self.specials.bindings.get(&symbol.name)).flatten();
-        let member = self.member(&symbol.name).map(|member| member.symbol);
-        let repeated = member.filter(|&range| self.is_innermost(range) && (is_variable || self.blocks.is_empty()));
-        let declared = self.chain(self.names.get(&symbol.name).copied()).find(|&id| !self.entry(id).ahead);
-        let previous = declared.filter(|&id| self.is_innermost(id));
-        if let Some(previous) = previous.or(repeated).or(special.map(|special| special.symbol)) {
-            return Err(Duplicate { previous });
+        let key = Key::new(symbol.name.as_bytes(), false);
+        let depth = if matches!(symbol.kind, SymbolKind::Function(_)) { 0 } else { self.depth() };
+        let is_label = matches!(symbol.kind, SymbolKind::Label);
+        let mut announced = None;
+        for (id, entry) in self.find(key).skip_while(|(_, entry)| entry.depth as usize > depth) {
+            match (entry.depth as usize == depth, entry.ahead) {
+                (false, _) => break,
+                (true, true) => announced = Some(id).filter(|_| is_label),
+                (true, false) => return Err(Duplicate { previous: id }),
+            }
         }
+        if let Some(special) = (depth == 0).then(|| self.specials.bindings.get(&symbol.name)).flatten() {
+            return Err(Duplicate { previous: special.symbol });
+        }
+        self.declare_over_ranges(&symbol, depth)?;
+        match announced {
+            Some(id) => {
+                self.entry_mut(id).ahead = false;
+                Ok(id)
+            }
+            None => {
+                let hash = key.hash;
+                Ok(self.insert(symbol, hash, depth, false))
+            }
+        }
+    }
 
-        let id = self.next_id();
-        self.overlay(member);
-        // A range declares `x1` but not `x01`.
-        if let Some((prefix, number)) = split(&symbol.name).filter(|_| is_variable)
-            && symbol.name.as_bytes().len() - prefix.len() == number.checked_ilog10().unwrap_or(0) as usize + 1
-        {
-            let lowest = self.lowest.entry(self.lowest_key(prefix)).or_insert((number, id));
-            *lowest = (*lowest).min((number, id));
+    /// Relates a single name that ends in a number to the ranges with its prefix, earlier and later.
+    fn declare_over_ranges(&mut self, symbol: &Symbol, depth: usize) -> Result<(), Duplicate> {
+        let Some((prefix, number)) = stem::split(&symbol.name) else { return Ok(()) };
+        let (key, is_variable) = (Key::new(prefix, true), matches!(symbol.kind, SymbolKind::Variable(_)));
+        if let Some(range) = self.range_with(key, number) {
+            if self.entry(range).depth as usize == depth && (is_variable || depth == 0) {
+                return Err(Duplicate { previous: range });
+            }
+            self.entry_mut(range).overlaid = true;
+            self.update_shortcut(&self[range].name.clone());
         }
-        let hidden = self.names.insert(symbol.name.clone(), id);
-        Ok(self.push(symbol, hidden, false))
+        // A later range repeats `x1`, but not `x01`.
+        if is_variable && !matches!(symbol.name.as_bytes()[prefix.len()..], [b'0', _, ..]) {
+            let (place, new) = ((self.block_number(), key.hash), (number, self.next_id()));
+            self.lowest.entry(place).and_modify(|lowest| *lowest = new.min(*lowest)).or_insert(new);
+        }
+        Ok(())
     }
 
     fn declare_range(&mut self, symbol: Symbol) -> Result<SymbolId, Duplicate> {
-        let name = symbol.name.clone();
-        let prefix = name.as_bytes();
-        let repeated = self.lowest.get(&self.lowest_key(prefix)).filter(|&&(number, id)| {
-            Some(number) < symbol.range && split(&self[id].name).is_some_and(|(other, _)| other == prefix)
-        });
-        let (previous, id) = (self.range_at(prefix).filter(|&id| self.is_innermost(id)), self.next_id());
-        if let Some(previous) = previous {
+        let prefix = symbol.name.clone();
+        let key = Key::new(prefix.as_bytes(), true);
+        if let Some((previous, _)) = self.find(key).next().filter(|(_, entry)| self.is_innermost(entry)) {
             return Err(Duplicate { previous });
         }
+        let repeated = self.lowest.get(&(self.block_number(), key.hash)).copied().filter(|&(number, id)| {
+            Some(number) < symbol.range
+                && stem::split(&self[id].name).is_some_and(|(other, _)| other == prefix.as_bytes())
+        });
         // The other members are declared all the same.
-        let result = repeated.map_or(Ok(id), |&(_, previous)| Err(Duplicate { previous }));
-        self.push(symbol, None, false);
-        self.entry_mut(id).hidden = self.set_range(prefix, Some(id));
-        result
-    }
-
-    fn declare_outermost(&mut self, symbol: Symbol) -> Result<SymbolId, Duplicate> {
-        let id = self.next_id();
-        match self.chain(self.names.get(&symbol.name).copied()).last() {
-            Some(previous) if self.entry(previous).depth == 0 => return Err(Duplicate { previous }),
-            Some(inner) => self.entry_mut(inner).hidden = Some(id),
-            None => _ = self.names.insert(symbol.name.clone(), id),
-        }
-        self.entries.push(Entry { symbol, hidden: None, depth: 0, ahead: false, overlaid: false });
-        Ok(id)
+        let id = self.insert(symbol, key.hash, self.depth(), false);
+        self.update_shortcut(&prefix);
+        repeated.map_or(Ok(id), |(_, previous)| Err(Duplicate { previous }))
     }
 
     /// Replaces what is known of a symbol.
@@ -291,44 +272,29 @@ impl Scopes {
         self.entry_mut(id).symbol.kind = kind;
     }
 
-    /// Comes to the label `name:`, which [`Scopes::enter_block`] may have announced.
-    pub(crate) fn reach_label(&mut self, name: &Name, origin: Origin) -> Result<SymbolId, Duplicate> {
-        match self.names.get(name).copied().filter(|&id| self.is_innermost(id)) {
-            Some(id) if self.entry(id).ahead => {
-                self.entry_mut(id).ahead = false;
-                self.overlay(self.member(name).map(|member| member.symbol));
-                Ok(id)
-            }
-            _ => self.declare_single(Symbol::new(name, SymbolKind::Label, origin)),
-        }
-    }
-
     /// Opens a block, and announces the labels among its statements so that earlier branches can name them.
     pub fn enter_block(&mut self, statements: &[Statement]) {
-        self.blocks.push((self.open.len(), self.entries.len() << 16 | (self.blocks.len() + 1)));
+        self.entered += 1;
+        self.blocks.push(Block { start: self.table.open.len(), number: self.entered });
         for statement in statements {
-            if let StatementKind::Label(name) = &statement.kind {
-                let id = self.next_id();
-                match self.names.insert(name.clone(), id) {
-                    Some(twin) if self.is_innermost(twin) => _ = self.names.insert(name.clone(), twin),
-                    hidden => _ = self.push(Symbol::new(name, SymbolKind::Label, statement.origin()), hidden, true),
-                }
+            let StatementKind::Label(name) = &statement.kind else { continue };
+            let key = Key::new(name.as_bytes(), false);
+            if self.find(key).next().is_none_or(|(_, twin)| !self.is_innermost(twin)) {
+                let label = Symbol::new(name.clone(), SymbolKind::Label, statement.origin());
+                self.insert(label, key.hash, self.depth(), true);
             }
         }
     }
 
     /// Closes the innermost block or function. At module scope it does nothing.
     pub fn leave_block(&mut self) {
-        let Some((start, _)) = self.blocks.pop() else { return };
-        for position in (start..self.open.len()).rev() {
-            let Entry { symbol, hidden, .. } = &self.entries[self.open[position].index() - self.specials.symbols.len()];
-            match (symbol.range, *hidden) {
-                (Some(_), hidden) => self.set_range(symbol.name.clone().as_bytes(), hidden),
-                (None, Some(hidden)) => self.names.insert(symbol.name.clone(), hidden),
-                (None, None) => self.names.remove(&symbol.name),
-            };
+        let Some(block) = self.blocks.pop() else { return };
+        for _ in block.start..self.table.open.len() {
+            let range = self.table.close_last().filter(|entry| entry.symbol.range.is_some());
+            if let Some(prefix) = range.map(|entry| entry.symbol.name.clone()) {
+                self.update_shortcut(&prefix);
+            }
         }
-        self.open.truncate(start);
     }
 
     /// The number of open blocks: 0 at module scope, and 1 directly in a function.
@@ -338,7 +304,7 @@ impl Scopes {
 
     /// The depth at which a symbol was declared. Special registers are at 0.
     pub fn depth_of(&self, id: SymbolId) -> usize {
-        id.index().checked_sub(self.specials.symbols.len()).map_or(0, |index| self.entries[index].depth as usize)
+        id.index().checked_sub(self.specials.symbols.len()).map_or(0, |index| self.table.entries[index].depth as usize)
     }
 
     /// Every symbol so far, in the order of [`SymbolId::index`], also those whose block has ended.
@@ -346,43 +312,41 @@ impl Scopes {
         (0..self.next_id().0).map(|index| (SymbolId(index), &self[SymbolId(index)]))
     }
 
-    fn lowest_key(&self, prefix: &[u8]) -> (usize, u64) {
-        (self.blocks.last().map_or(0, |block| block.1), FxBuildHasher.hash_one(prefix))
+    fn block_number(&self) -> u32 {
+        self.blocks.last().map_or(0, |block| block.number)
     }
 
-    fn overlay(&mut self, range: Option<SymbolId>) {
-        if let Some(range) = range {
-            self.entry_mut(range).overlaid = true;
-            stem::short(self[range].name.as_bytes()).inspect(|&stem| self.update_shortcut(stem));
-        }
+    #[inline]
+    fn find(&self, key: Key) -> impl Iterator<Item = (SymbolId, &Entry)> {
+        self.table.find(key).map(|(position, entry)| (self.id_at(position), entry))
     }
 
-    fn chain(&self, innermost: Option<SymbolId>) -> impl Iterator<Item = SymbolId> {
-        std::iter::successors(innermost, |&id| self.entry(id).hidden)
+    #[inline]
+    fn insert(&mut self, symbol: Symbol, hash: u32, depth: usize, ahead: bool) -> SymbolId {
+        let position = self.table.insert(symbol, hash, depth, ahead);
+        self.id_at(position)
     }
 
-    fn is_innermost(&self, id: SymbolId) -> bool {
-        self.entry(id).depth as usize == self.blocks.len()
+    fn is_innermost(&self, entry: &Entry) -> bool {
+        entry.depth as usize == self.depth()
     }
 
     fn next_id(&self) -> SymbolId {
-        SymbolId((self.specials.symbols.len() + self.entries.len()) as u32)
+        self.id_at(self.table.entries.len())
     }
 
-    fn push(&mut self, symbol: Symbol, hidden: Option<SymbolId>, ahead: bool) -> SymbolId {
-        let id = self.next_id();
-        self.entries.push(Entry { symbol, hidden, depth: self.blocks.len() as u32, ahead, overlaid: false });
-        self.open.push(id);
-        id
+    #[inline]
+    fn id_at(&self, position: usize) -> SymbolId {
+        SymbolId((self.specials.symbols.len() + position) as u32)
     }
 
     #[inline]
     fn entry(&self, id: SymbolId) -> &Entry {
-        &self.entries[id.index() - self.specials.symbols.len()]
+        &self.table.entries[id.index() - self.specials.symbols.len()]
     }
 
     fn entry_mut(&mut self, id: SymbolId) -> &mut Entry {
-        &mut self.entries[id.index() - self.specials.symbols.len()]
+        &mut self.table.entries[id.index() - self.specials.symbols.len()]
     }
 }
 

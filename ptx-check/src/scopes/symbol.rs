@@ -40,20 +40,22 @@ pub struct Symbol {
 
 impl Symbol {
     /// A single name.
+    #[inline]
     pub fn new(name: impl Into<Name>, kind: SymbolKind, origin: Origin) -> Self {
         Self { name: name.into(), range: None, kind, origin }
     }
 
     /// A variable or range of a declaration.
+    #[inline]
     pub fn variable(storage: &Storage, variable: &Variable, origin: Origin) -> Self {
         let info = VariableInfo::new(storage, &variable.dimensions, variable.initializer.as_ref());
-        Self { range: variable.range, ..Self::new(&variable.name, SymbolKind::Variable(info), origin) }
+        Self { range: variable.range, ..Self::new(variable.name.clone(), SymbolKind::Variable(info), origin) }
     }
 
     /// A parameter or return value.
     pub fn parameter(parameter: &Parameter, role: VariableRole, origin: Origin) -> Self {
         let info = VariableInfo { role, ..VariableInfo::new(&parameter.storage, &parameter.dimensions, None) };
-        Self::new(&parameter.name, SymbolKind::Variable(info), origin)
+        Self::new(parameter.name.clone(), SymbolKind::Variable(info), origin)
     }
 
     /// The variable, if it is one. Registers are variables in the `.reg` space.
