@@ -12,8 +12,13 @@ pub fn encode(modifier: Option<impl Modifier>) -> u8 {
 
 #[inline(always)]
 pub fn pad_modifiers<const N: usize>(values: [u8; N]) -> Modifiers {
+    // Whole words, since reading a word back just after writing its bytes one by one stalls the processor.
+    let mut words = [0u64; MAX_FIELDS / 8];
+    for (index, value) in values.into_iter().enumerate() {
+        words[index / 8] |= u64::from(value) << (index % 8 * 8);
+    }
     let mut padded = [0; MAX_FIELDS];
-    padded[..N].copy_from_slice(&values);
+    padded.copy_from_slice(words.map(u64::to_le_bytes).as_flattened());
     Modifiers(padded)
 }
 

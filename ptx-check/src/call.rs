@@ -26,6 +26,8 @@ pub(crate) struct Calls<'m> {
     narrow: Vec<Diagnostic>,
     /// Whether the module has something that makes ptxas drop the calling convention.
     pub lacks_convention: bool,
+    /// The first instruction that departs from its function's `cta_group`.
+    pub mixed_groups: Option<Diagnostic>,
     /// The number of cooperating blocks that the current function is bound to.
     pub cta_group: Option<ptx_ast::tables::Word>,
 }
@@ -129,13 +131,18 @@ impl<'m> Checker<'m> {
     /// Whether a `.param` variable has a value to read: it belongs to the signature, or a call has returned in it.
     ///
     /// Text that failed to parse may have been that call.
-    pub fn has_returned(&self, binding: Binding, role: VariableRole) -> bool {
-        role != VariableRole::Plain || self.calls.returned.contains(&binding) || self.undeclared.has_excuses()
+    pub fn has_returned(&self, name: &Name, role: VariableRole) -> bool {
+        let is_result = || self.scopes.resolve(name).is_some_and(|binding| self.calls.returned.contains(&binding));
+        role != VariableRole::Plain || is_result() || self.undeclared.has_excuses()
     }
 
     pub fn finish_calls(&mut self) {
         if !self.calls.lacks_convention {
             self.diagnostics.append(&mut self.calls.narrow);
+        }
+        // ptxas finds this only once all else is sound, and a faulty instruction may have set the group.
+        if !self.diagnostics.iter().any(Diagnostic::is_error) && !self.undeclared.has_excuses() {
+            self.diagnostics.extend(self.calls.mixed_groups.take());
         }
     }
 

@@ -69,8 +69,8 @@ impl<'m> Checker<'m> {
         let rest = self.module_header();
         Signatures::with(|signatures| rest.iter().for_each(|item| self.item(item, signatures)));
         self.finish_functions();
-        self.finish_calls();
         self.finish_debug_info();
+        self.finish_calls();
         self.explain_undeclared();
         // A tree of mixed origins has no order but that of the walk.
         let offset = |diagnostic: &Diagnostic| {

@@ -85,7 +85,7 @@ impl<'a> Operands<'a> {
                 if !slot.takes.registers.contains(register.ty) {
                     return self.wrong_type(slot, &slot.takes, named, register.ty);
                 }
-                if is_typed && slot.takes.bits() == 64 && matches!(slot.space, None | Some(StateSpace::Global)) {
+                if slot.is_pointer && matches!(slot.space, None | Some(StateSpace::Global)) {
                     self.address_width(named, register.ty.bits());
                 }
                 self.parameter_subspace(slot, named, None)
@@ -142,7 +142,7 @@ impl<'a> Operands<'a> {
             VariableRole::Plain if self.is_guarded => {
                 format!("cannot be `{name}` under a guard, since it belongs to a call")
             }
-            _ if !writes && !self.checker.has_returned(named.binding, variable.role) => {
+            _ if !writes && !self.checker.has_returned(name, variable.role) => {
                 format!("reads `{name}`, in which no call has returned a value")
             }
             _ => return self.parameter_subspace(slot, named, Some(variable.role)),

@@ -98,7 +98,7 @@ fn pack(kind: Kind, ty: usize, detail: usize) -> Option<u32> {
     (ty < 1 << 8 && detail < 1 << 9).then_some((kind as u32) << 17 | (ty << 9 | detail) as u32)
 }
 
-#[inline]
+#[inline(always)]
 fn class(checker: &Checker, operand: &Operand) -> Option<u32> {
     match operand {
         Operand::Name(name) => name_class(checker, name, Kind::Register, Kind::Variable),
@@ -140,15 +140,14 @@ fn compound_class(checker: &Checker, operand: &Operand) -> Option<u32> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn name_class(checker: &Checker, name: &Name, as_register: Kind, as_variable: Kind) -> Option<u32> {
-    let (binding, symbol) = checker.scopes.lookup(name)?;
-    match &symbol.kind {
+    match &checker.scopes.symbol(name)?.kind {
         SymbolKind::Variable(found) if found.space == StateSpace::Reg => {
             pack(as_register, found.ty.index(), usize::from(found.lanes) << 1)
         }
         SymbolKind::Variable(found) => {
-            let is_readable = found.space == StateSpace::Param && checker.has_returned(binding, found.role);
+            let is_readable = found.space == StateSpace::Param && checker.has_returned(name, found.role);
             let flags = (found.role as usize) << 2 | usize::from(found.is_array) << 1 | usize::from(is_readable);
             pack(as_variable, found.ty.index(), found.space.index() << 5 | flags << 1)
         }

@@ -130,7 +130,7 @@ impl Checker<'_> {
                 Note::NarrowAddress(diagnostic) => {
                     // Without `.address_size` this is an old 32-bit module, rather than a slip.
                     self.options.narrow_addresses = !self.options.has_address_size;
-self.update_context();
+                    self.update_context();
                     self.diagnostics.push(*diagnostic);
                 }
             }
@@ -245,7 +245,9 @@ self.update_context();
         let first = *self.calls.cta_group.get_or_insert(group);
         if first != group {
             let (group, first) = (ISA.text(group), ISA.text(first));
-            self.error_at(codes::BAD_MODIFIERS, group, format!("a function cannot use both `{first}` and `{group}`"));
+            let message = format!("a function cannot use both `{first}` and `{group}`");
+            let error = Diagnostic::error(codes::BAD_MODIFIERS, self.origin, message).with_focus(group);
+            self.calls.mixed_groups.get_or_insert(error);
         }
     }
 

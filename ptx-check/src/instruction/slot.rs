@@ -77,6 +77,8 @@ pub(super) struct Slot {
     pub lengths: Vec<usize>,
     /// The state space of an address or variable; `None` is generic.
     pub space: Option<StateSpace>,
+    /// Whether it has the type `pointer`: a global or generic address in a 32-bit register is then a fault.
+    pub is_pointer: bool,
     /// Each way in which its parts can be present.
     pub layouts: Vec<Vec<Slot>>,
 }
@@ -104,7 +106,14 @@ impl Slot {
 
         let layouts = mnemonic.layouts(info.parts).filter(|_| !info.parts.is_empty());
         let layouts = layouts.map(|presence| Self::all(mnemonic, info.parts, presence)).collect();
-        Self { info, takes, lengths, space: StateSpace::from_word(word(info.space)), layouts }
+        Self {
+            is_pointer: ISA.text(takes.ty) == "pointer",
+            info,
+            takes,
+            lengths,
+            space: StateSpace::from_word(word(info.space)),
+            layouts,
+        }
     }
 
     #[inline]

@@ -1,7 +1,8 @@
 //! Vectors in braces.
 //!
 //! ptxas gives a vector one type, and matches that with the operand: the type of its elements if they all have the same,
-//! and untyped bits otherwise. Each element need only get along with the one before it.
+//! and untyped bits otherwise. Each element need only get along with the one before it. In a `mixed` operand,
+//! each element stands alone instead.
 
 use ptx_ast::tables::{Accepts, TypeKind};
 use ptx_ast::{Modifier, Operand, Type, Value};
@@ -85,6 +86,17 @@ impl<'a> Operands<'a> {
             return self.fault(codes::VECTOR_LENGTH, slot, complaint);
         }
 
+        let preferred = choices.iter().flatten().next().unwrap_or(&slot.takes);
+        if slot.accepts(Accepts::MIXED) && elements.iter().any(|element| *element != Operand::Sink) {
+            return elements.iter().try_for_each(|operand| match self.vector_element(slot, operand)? {
+                Some(Element::Register(named, ty)) if !preferred.registers.contains(ty) => {
+                    self.wrong_type(slot, preferred, named, ty)
+                }
+                Some(Element::Constant(value)) => self.constant(slot, preferred, operand, value),
+                _ => Ok(()),
+            });
+        }
+
         let (mut first, mut previous) = (None::<(&Operand, Element)>, None::<Element>);
         let (mut first_register, mut is_uniform) = (None::<(Named, Type)>, true);
         for operand in elements {
@@ -101,13 +113,12 @@ impl<'a> Operands<'a> {
             }
             if let Some(previous) = previous.replace(element).filter(|previous| previous.ty() != element.ty()) {
                 is_uniform = false;
-                if previous.class().zip(element.class()).is_some_and(|(a, b)| a != b) && !slot.accepts(Accepts::MIXED) {
+                if previous.class().zip(element.class()).is_some_and(|(a, b)| a != b) {
                     return self.fault(codes::OPERAND_TYPE, slot, "mixes integers, floats or predicates in one vector");
                 }
             }
         }
 
-        let preferred = choices.iter().flatten().next().unwrap_or(&slot.takes);
         let Some((operand, first)) = first else {
             return self.fault(codes::OPERAND_KIND, slot, "needs an element other than `_`");
         };

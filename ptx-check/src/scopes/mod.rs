@@ -141,7 +141,21 @@ impl Scopes {
     /// The register that `name` means here, if it means one.
     #[inline]
     pub fn register(&self, name: &Name) -> Option<&VariableInfo> {
-        self.lookup(name)?.1.as_register()
+        self.symbol(name)?.as_register()
+    }
+
+    /// The symbol that `name` means here. Its address comes back in a register, which a [`Binding`] would not.
+    #[inline(always)]
+    pub(crate) fn symbol(&self, name: &Name) -> Option<&Symbol> {
+        match self.shortcut(name) {
+            Some(found) => Some(&self.entry(found.symbol).symbol),
+            None => self.symbol_fully(name),
+        }
+    }
+
+    #[inline(never)]
+    fn symbol_fully(&self, name: &Name) -> Option<&Symbol> {
+        self.resolve_fully(name).map(|found| &self[found.symbol])
     }
 
     /// The usual case: a short name in the innermost range with its prefix.
@@ -161,6 +175,7 @@ impl Scopes {
         self.shortcuts[Shortcut::position(stem)] = shortcut.unwrap_or(Shortcut::NONE);
     }
 
+    #[inline]
     fn resolve_fully(&self, name: &Name) -> Option<Binding> {
         let single = |symbol| Binding { symbol, member: None };
         let mut label_ahead = None;
