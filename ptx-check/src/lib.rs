@@ -25,6 +25,7 @@ mod undeclared;
 pub use requirements::{Need, Requirements, requires};
 pub use retarget::{NewVersion, retarget};
 pub use scopes::{Binding, Duplicate, Scopes, Symbol, SymbolId, SymbolKind, VariableInfo, VariableRole};
+pub use support::describe_targets;
 pub use text::check_text;
 
 use ptx_ast::{Diagnostic, Module};

@@ -114,8 +114,8 @@ impl Support {
     }
 }
 
-/// "sm_90a, sm_100f or sm_103f", or "sm_80 or later".
-pub(crate) fn describe_targets(set: TargetSet) -> String {
+/// A set of targets in words: "sm_90a, sm_100f or sm_103f", or "sm_80 or later".
+pub fn describe_targets(set: TargetSet) -> String {
     let last_gap = ISA.targets.iter().filter(|target| !set.contains(target)).map(|target| target.number).max();
     let (tail, listed): (Vec<_>, Vec<_>) = ISA.targets_in(set).partition(|target| Some(target.number) > last_gap);
     let mut names: Vec<_> = listed.iter().map(|target| target.name).collect();

@@ -40,6 +40,8 @@ enum Command {
     Cfg(commands::cfg::Args),
     /// Print the syntax tree as JSON.
     Dump(commands::dump::Args),
+    /// Describe an instruction, a special register or a diagnostic code.
+    Explain(commands::explain::Args),
     /// Print a completion script for a shell.
     Completions {
         /// The shell.
@@ -57,6 +59,7 @@ fn main() -> ExitCode {
         Command::Extract(args) => commands::extract::run(&args),
         Command::Cfg(args) => commands::cfg::run(&args),
         Command::Dump(args) => commands::dump::run(&args),
+        Command::Explain(args) => commands::explain::run(&args),
         Command::Completions { shell } => completions(shell),
     };
     ExitCode::from(status as u8)

@@ -77,7 +77,8 @@ fn new_types_keep_their_places() {
 
 #[test]
 fn names_that_rust_reserves() {
-    let isa = paste("frob{.into}{.self}{.new}{.2x}.mode type, fn, cp-size;\n.mode = { .1d_x, .Self };");
+    let isa = paste("frob{.into}{.self}{.new}{.2x}.mode type, fn, cp-size;\n.mode = { .1d_x, .Self, .bank[2] };");
+    assert!(api::listing(isa).contains("enum FrobMode { Mode1dX, ModeSelf, Bank2 }"));
     let expected = "struct Frob { boxed, new(mode: FrobMode, ty, fn_, cp_size), into: bool, self_: bool, new_: bool, is_2x: bool }";
     assert_eq!(structs(isa), [expected]);
 }

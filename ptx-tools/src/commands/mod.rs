@@ -3,6 +3,7 @@
 pub mod cfg;
 pub mod check;
 pub mod dump;
+pub mod explain;
 pub mod extract;
 pub mod fmt;
 pub mod info;

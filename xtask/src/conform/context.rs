@@ -59,9 +59,14 @@ impl Context {
 
     /// Builds `ptx-tools`, and gives its path.
     pub fn build_ptx_tools(&self) -> Result<PathBuf> {
+        self.build_program("ptx-tools")
+    }
+
+    /// Builds one of the workspace's programs, and gives its path.
+    pub fn build_program(&self, name: &str) -> Result<PathBuf> {
         let profile = if cfg!(debug_assertions) { "dev" } else { "release" };
-        crate::output_of(crate::cargo(crate::root()).args(["build", "--package", "ptx-tools", "--profile", profile]))?;
-        Ok(std::env::current_exe()?.with_file_name("ptx-tools"))
+        crate::output_of(crate::cargo(crate::root()).args(["build", "--package", name, "--profile", profile]))?;
+        Ok(std::env::current_exe()?.with_file_name(name))
     }
 
     /// Whether `--only` lets this instruction in.

@@ -8,6 +8,7 @@ mod headers;
 mod lines;
 mod mutate;
 mod operations;
+mod rehearsal;
 mod retarget;
 mod round_trip;
 mod verdicts;
@@ -60,4 +61,5 @@ pub const SUITES: &[Suite] = &[
     suite("dead-code", Input::Files, analysis::dead_code::run, "a pass built on liveness removes nothing that matters"),
     suite("signatures", Input::Files, analysis::signatures::run, "kernel parameters are where cuobjdump shows them"),
     suite("extract", Input::Files, analysis::extract::run, "an extracted kernel assembles"),
+    suite("rehearsal", Input::Own, rehearsal::run, "import and probe lead from the spec of 9.0 to that of 9.3"),
 ];

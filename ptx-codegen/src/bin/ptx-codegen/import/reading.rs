@@ -55,7 +55,7 @@ impl Reading {
         let mut this = Self { file, typos, doubtful, first_line: section.first_line };
         let text = this.mend(&notation_in(section));
         this.parse(section.file, text);
-        this.find_undefined_sets(isa, set_names);
+        this.find_undefined_sets(isa, set_names, &section.names);
         this.find_misspelled_members(isa);
         this
     }
@@ -118,20 +118,22 @@ impl Reading {
     }
 
     /// A word that no instruction has is a set without a definition if it is named like one.
-    fn find_undefined_sets(&mut self, isa: &Isa, set_names: &HashSet<String>) {
+    fn find_undefined_sets(&mut self, isa: &Isa, set_names: &HashSet<String>, titles: &[String]) {
         let defined: Vec<_> = self.sets().flat_map(|set| &set.names).map(|name| name.as_str()).collect();
         let mut stems = Vec::new();
         self.file.forms().for_each(|form| collect_stems(&form.elements, &mut stems));
-        for stem in stems {
+        let unused = || defined.iter().copied().filter(|name| !stems.iter().any(|stem| **stem == name[1..]));
+        for &stem in &stems {
             let word = format!(".{stem}");
-            let is_in_name = isa.names.iter().any(|entry| entry.0.split('.').any(|piece| *piece == *stem));
+            let mut names = isa.names.iter().map(|entry| entry.0).chain(titles.iter().map(String::as_str));
+            let is_in_name = names.any(|name| name.split('.').any(|piece| *piece == *stem));
             if defined.contains(&word.as_str()) || isa.word(&word).is_some() || is_in_name {
                 continue;
             }
             let is_cut_short =
                 |name: &&str| name.strip_prefix(&word).is_some_and(|rest| rest.eq_ignore_ascii_case("type"));
             let similar = defined.iter().copied().find(is_cut_short);
-            let similar = similar.or_else(|| nearest(&word, defined.iter().copied()).filter(|_| word.len() > 5));
+            let similar = similar.or_else(|| nearest(&word, unused()));
             let is_set_name = set_names.contains(&word) || word.to_ascii_lowercase().ends_with("type");
             if (similar.is_some() || is_set_name) && self.doubtful.insert(word.clone()) {
                 let hint = similar.map_or_else(String::new, |name| format!(" (`{name}`?)"));

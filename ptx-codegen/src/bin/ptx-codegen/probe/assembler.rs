@@ -51,16 +51,17 @@ pub fn undeclared(ptxas: &Ptxas, isa: &Isa) -> Result<Vec<String>> {
         let run = ptxas.run(text.as_bytes(), &[&format!("-arch=compute_{architecture}")], Duration::from_secs(60))?;
         Ok(run.exit == Exit::Accepted)
     };
-    let (last, newest) = (isa.versions.last().copied().unwrap_or_default(), ptxas.newest_version());
+    let newest = ptxas.newest_version();
+    let mut versions: Vec<_> = isa.versions.iter().copied().filter(|&version| version <= newest).collect();
+    let last = versions.last().copied().unwrap_or_default();
     let numbers = (last.major..=newest.major).flat_map(|major| (0..20).map(move |minor| Version::new(major, minor)));
-    let (mut versions, mut lines) = (isa.versions.to_vec(), Vec::new());
+    let mut lines = Vec::new();
     for version in numbers.filter(|&version| version > last && version <= newest) {
         if takes(&version, &ptxas.architectures()[0])? {
             versions.push(version);
             lines.push(format!("@version {version};"));
         }
     }
-    versions.retain(|&version| version <= newest);
     for architecture in ptxas.architectures().iter().filter(|name| isa.target(&format!("sm_{name}")).is_none()) {
         let mut lowest = None;
         for version in versions.iter().rev() {

@@ -95,7 +95,28 @@ pub fn find_operands(assembler: &Assembler<'_>, cases: &mut [Case]) -> Result<()
             trials.extend(try_at(assembler, header, home + 1 == homes.len(), here, cases, &mut searches)?);
         }
     }
+    drop_impostors(cases);
     Ok(())
+}
+
+/// With `{, a}{, b}`, ptxas takes a lone `b` in the case that has only `a`. The case with both tells which is which.
+fn drop_impostors(cases: &mut [Case]) {
+    let solved = || cases.iter().enumerate().filter(|(_, case)| case.accepted.is_some());
+    let strangeness = |case: &Case| {
+        let others = solved().map(|it| it.1).filter(|it| std::ptr::eq(it.form, case.form));
+        let fullest = others.max_by_key(|other| other.leaves.len());
+        let optional = case.leaves.iter().filter(|leaf| leaf.operand.group != 0).map(|leaf| leaf.info.name);
+        optional.filter(|name| fullest.is_some_and(|it| it.value(name) != case.value(name))).count()
+    };
+    let mut twins = HashMap::<_, Vec<(usize, usize)>>::new();
+    for (index, case) in solved() {
+        let key = (case.block, std::ptr::from_ref(case.form), &case.spelling, case.leaves.len());
+        twins.entry(key).or_default().push((strangeness(case), index));
+    }
+    let is_outdone = |twins: &[(usize, usize)], strangeness| twins.iter().any(|twin| twin.0 < strangeness);
+    let outdone = twins.values().flat_map(|it| it.iter().filter(|twin| is_outdone(it, twin.0)));
+    let impostors: Vec<_> = outdone.map(|twin| twin.1).collect();
+    impostors.into_iter().for_each(|index| cases[index].accepted = None);
 }
 
 /// Judges trials under one header, and returns those that must go on to the next.

@@ -1,0 +1,66 @@
+//! Rewrites the spec to what it was at an older version.
+
+use anyhow::Result;
+use ptx::Version;
+use ptx::ast::ISA;
+use ptx::ast::tables::GateKind;
+use ptx_codegen::Source;
+use ptx_codegen::syntax::{self, Annotation, Entry, Scope, Subject, Text};
+use regex_lite::{Captures, Regex};
+
+/// What stands in for later versions and targets where a file still names them. No ptxas has these.
+pub const STAND_INS: &str = "@version 99.9;\n@target sm_999a 99.9;\n";
+
+/// A file without its later instructions, and with a rule against each later form or modifier of the others.
+pub fn cut_back(source: Source, last: Version) -> Result<String> {
+    let is_late = |annotation: &Annotation| match annotation {
+        Annotation::Gate { kind: GateKind::Since, version: Some(version), .. } => {
+            version.parse().is_ok_and(|it: Version| it > last)
+        }
+        _ => false,
+    };
+    let is_all_late = |scope: &Scope| {
+        scope.annotations.iter().any(|(_, it)| is_late(it) && matches!(it, Annotation::Gate { when: None, .. }))
+    };
+
+    let mut edits: Vec<(Text, String)> = Vec::new();
+    for entry in syntax::parse(source)?.entries {
+        let Subject::Instructions(headings) = &entry.subject else { continue };
+        if is_all_late(&entry.head) || entry.blocks.iter().all(|block| is_all_late(&block.scope)) {
+            let forms = entry.blocks.iter().flat_map(|block| &block.forms).map(|form| form.text);
+            let sets = scopes(&entry).flat_map(|scope| &scope.sets).map(|set| set.text);
+            edits.extend(headings.iter().map(|it| it.text).chain(forms).chain(sets).map(|text| (text, String::new())));
+            edits.extend(
+                scopes(&entry).flat_map(|scope| &scope.annotations).map(|(text, it)| (*text, remainder(*text, it))),
+            );
+        } else {
+            for (text, _) in scopes(&entry).flat_map(|scope| &scope.annotations).filter(|(_, it)| is_late(it)) {
+                edits.push((*text, format!("@forbid {}", text.tidy().split_once(" if ").map_or("1;", |it| it.1))));
+            }
+        }
+    }
+    let mut text = source.text.to_owned();
+    edits.sort_by_key(|(place, _)| std::cmp::Reverse(place.start));
+    edits.iter().for_each(|(place, new)| text.replace_range(place.start..place.end, new));
+
+    let later_targets: Vec<_> = ISA.targets.iter().filter(|it| it.since > last).map(|it| it.name).collect();
+    let undeclared = Regex::new(&format!("@target ({}) [^;]*;", later_targets.join("|")))?.replace_all(&text, "");
+    let stand_in = |found: &Captures<'_>| match &found[0] {
+        name if later_targets.contains(&name) => "sm_999a".into(),
+        number if number.parse().is_ok_and(|version: Version| version > last) => "99.9".into(),
+        other => other.to_owned(),
+    };
+    Ok(Regex::new(r"\bsm_\w+|\b\d+\.\d\b")?.replace_all(&undeclared, stand_in).into())
+}
+
+fn scopes(entry: &Entry) -> impl Iterator<Item = &Scope> {
+    std::iter::once(&entry.head).chain(entry.blocks.iter().map(|block| &block.scope))
+}
+
+/// What stays of an annotation of a removed entry: the enum that it declares, which others may use.
+fn remainder(text: Text, annotation: &Annotation) -> String {
+    match (annotation, text.split_once('=')) {
+        (Annotation::EnumField { enum_name, .. }, Some((_, members))) => format!("@enum {enum_name} \"\" ={members}"),
+        _ => String::new(),
+    }
+}
