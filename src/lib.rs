@@ -27,3 +27,7 @@ struct RewritingGuide;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/emitting.md")]
 struct EmittingGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/checking.md")]
+struct CheckingGuide;

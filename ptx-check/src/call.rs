@@ -22,6 +22,8 @@ pub(crate) struct Calls<'m> {
     descriptions: FxHashMap<SymbolId, Vec<&'m Signature>>,
     /// The `.param` variables that a call has returned a value in.
     pub returned: FxHashSet<Binding>,
+    /// For the first label of a range in `.branchtargets`, how many from there on are known to exist.
+    covered_labels: FxHashMap<Option<Binding>, u32>,
     /// The calls that pass what the calling convention has no place for.
     narrow: Vec<Diagnostic>,
     /// Whether the module has something that makes ptxas drop the calling convention.
@@ -78,13 +80,20 @@ impl<'m> Checker<'m> {
             self.error(codes::SYNTAX, "`.branchtargets` needs a label");
         }
         for target in &list.targets {
-            let member = |index| Name::new(&format!("{}{index}", target.name));
-            // Stopping at the first fault bounds a range by the number of labels that exist.
             match target.range {
-                Some(count) => (0..count).all(|index| self.branch_target(&member(index))),
-                None => self.branch_target(&target.name),
-            };
+                Some(count) => self.branch_target_range(&target.name, count),
+                None => _ = self.branch_target(&target.name),
+            }
         }
+    }
+
+    /// Stops at the first fault and skips what an earlier list has covered, so that the work is bounded by the labels.
+    fn branch_target_range(&mut self, prefix: &Name, count: u32) {
+        let member = |index| Name::new(&format!("{prefix}{index}"));
+        let first = self.scopes.resolve(&member(0));
+        let covered = self.calls.covered_labels.get(&first).copied().unwrap_or(0);
+        let end = (covered..count).find(|&index| !self.branch_target(&member(index))).unwrap_or(count);
+        self.calls.covered_labels.insert(first, end.max(covered));
     }
 
     fn branch_target(&mut self, name: &Name) -> bool {

@@ -26,6 +26,7 @@ impl<'m> Checker<'m> {
             info.role = role;
             let info = *info;
             self.dimensions(*linkage, variable, &info);
+            self.legacy_space(declaration, variable, &info);
             if info.space == StateSpace::Const && *linkage != Some(Linkage::Extern) {
                 self.count_constant_bytes(variable, &info);
             }
@@ -169,6 +170,18 @@ impl<'m> Checker<'m> {
         };
         self.error_at(codes::DECLARATION, name, message);
         false
+    }
+
+    /// The limits on `.tex` and on numbered banks, which only early versions have.
+    fn legacy_space(&mut self, declaration: &Declaration, variable: &Variable, info: &VariableInfo) {
+        let is_open_extern = declaration.linkage == Some(Linkage::Extern) && info.is_array && info.size == 0;
+        let message = match declaration.storage.bank {
+            Some(11..) => "the constant banks are 0 to 10",
+            Some(1..) if !is_open_extern => "a constant bank other than 0 holds only `.extern` arrays without a length",
+            _ if info.space == StateSpace::Tex && info.is_array => "a `.tex` variable cannot be an array",
+            _ => return,
+        };
+        self.error_at(codes::DECLARATION, &variable.name, message);
     }
 
     fn count_constant_bytes(&mut self, variable: &Variable, info: &VariableInfo) {

@@ -138,6 +138,7 @@ impl<'m> Checker<'m> {
             }
         }
         let pointee = parameter.pointer.and_then(|pointer| pointer.space);
+        let handle = parameter.pointer.and_then(|pointer| pointer.opaque);
         let is_open = info.is_array && info.size == 0;
         let message = match (owner, info.space) {
             _ if parameter.dimensions.len() > 1 => "a parameter has at most one dimension",
@@ -148,6 +149,9 @@ impl<'m> Checker<'m> {
                 ) =>
             {
                 "`.ptr` points to `.global`, `.shared`, `.local` or `.const` memory"
+            }
+            (Owner::Kernel, _) if handle.is_some_and(|ty| ty.kind() != TypeKind::Opaque) => {
+                "the only types after `.ptr` are `.texref`, `.samplerref` and `.surfref`"
             }
             (Owner::Kernel, StateSpace::Param) if is_open => "a kernel's array parameter needs a length",
             (Owner::Kernel, StateSpace::Param) => return true,

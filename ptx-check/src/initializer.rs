@@ -69,6 +69,7 @@ impl Checker<'_> {
     fn scalar(&mut self, ty: Type, value: &Initializer) -> Checked {
         match value {
             Initializer::Fields(fields) if ty.kind() == TypeKind::Opaque => self.fields(ty, fields),
+            _ if ty.kind() == TypeKind::Opaque && list_length(value) == Some(0) => Ok(()),
             _ if ty.kind() == TypeKind::Opaque => self.bad_value(format!("a `{ty}` takes `{{field = value}}`")),
             Initializer::Const(expr) => self.constant_value(ty, self.evaluate(expr)?),
             Initializer::Address(_) if !matches!(ty, Type::U32 | Type::U64) => {

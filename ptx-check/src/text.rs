@@ -14,8 +14,9 @@ pub fn check_text(text: &str) -> (Module, Vec<Diagnostic>) {
         let span = |source| Origin::Text(Span { source, start: start as u32, end: end as u32 });
         module.source.map_or(Origin::Unknown, span)
     };
-    // Past a limit the parser gives up, and what it has left is not the module.
-    if !diagnostics.iter().any(|diagnostic| diagnostic.code == codes::LIMIT) {
+    // Where the parser has given up, what it has left is not the module.
+    let has_given_up = diagnostics.iter().any(|diagnostic| diagnostic.code == codes::LIMIT || module.items.is_empty());
+    if !has_given_up {
         diagnostics.extend(check(&module));
     }
     if text.starts_with(BYTE_ORDER_MARK) {
@@ -23,8 +24,10 @@ pub fn check_text(text: &str) -> (Module, Vec<Diagnostic>) {
         let error = Diagnostic::error(codes::SYNTAX, at(start, start), "ptxas refuses a byte order mark");
         diagnostics.push(error.with_help("save the file as UTF-8 without a BOM"));
     }
-    if text.ends_with('\0') {
-        let error = Diagnostic::error(codes::SYNTAX, at(text.len() - 1, text.len()), "ptxas refuses a NUL byte");
+    // The parser refuses a NUL itself, unless the text ends there.
+    let end = text.trim_end_matches(['\0', '\r', '\n']).len();
+    if let Some(nul) = text[end..].find('\0').filter(|_| !has_given_up) {
+        let error = Diagnostic::error(codes::SYNTAX, at(end + nul, end + nul + 1), "ptxas refuses a NUL byte");
         diagnostics.push(error.with_help("leave out the NUL that ends a C string"));
     }
     for diagnostic in diagnostics.iter_mut().filter(|diagnostic| diagnostic.origin == Origin::Unknown) {

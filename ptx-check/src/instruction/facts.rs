@@ -68,7 +68,11 @@ impl OperandFacts<'_> {
                 Operand::Minus(inner) => self.fact(fact, inner),
                 _ => matches!(operand, Operand::Select(select) if !is_component(&select.selector)).into(),
             },
-            Fact::Value => operand.evaluate().and_then(Result::ok).and_then(Value::as_integer).unwrap_or(0),
+            Fact::Value => {
+                let constants =
+                    std::iter::once(operand).chain(operand.children()).filter_map(|part| part.evaluate()?.ok());
+                constants.filter_map(Value::as_integer).find(|&value| value != 0).unwrap_or(0)
+            }
             Fact::Len => match (operand, kind()) {
                 (Operand::Vector(elements) | Operand::List(elements), _) => elements.len() as i64,
                 (Operand::Name(_), Some(SymbolKind::Special(special))) => special.lanes.into(),
