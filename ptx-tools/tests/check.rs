@@ -61,7 +61,9 @@ fn stray_bytes_are_one_error_each() {
 #[test]
 fn requires_names_what_forces_each_answer() {
     let (status, output, _) = run(&["requires", "-"], MODULE);
-    let [version, forces_version, targets, forces_targets] = output.lines().collect::<Vec<_>>()[..] else { panic!("{output}") };
+    let [version, forces_version, targets, forces_targets] = output.lines().collect::<Vec<_>>()[..] else {
+        panic!("{output}")
+    };
     assert_eq!((status, version), (0, "lowest version: 7.8 for sm_80"));
     assert_eq!(forces_version, "  <stdin>:7: `ld.shared::cta.u32` needs 7.8");
     assert!(targets.starts_with("targets: sm_80 sm_86 "), "{targets}");

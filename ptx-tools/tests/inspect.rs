@@ -1,8 +1,8 @@
 //! `info`, `cfg`, `extract` and `dump`, as a user runs them.
 
-use std::io::Write;
-use std::process::{Command, Stdio};
+mod common;
 
+use common::run;
 use serde_json::{Value, json};
 
 const MODULE: &str = ".version 8.0
@@ -20,18 +20,6 @@ done:
 }
 .entry f() { ret; }
 ";
-
-/// The exit status, standard output and standard error.
-fn run(arguments: &[&str], input: &str) -> (i32, String, String) {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_ptx-tools"));
-    command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = command.spawn().unwrap();
-    // On wrong usage, the program ends without reading.
-    let _ = child.stdin.take().unwrap().write_all(input.as_bytes());
-    let output = child.wait_with_output().unwrap();
-    let text = |bytes| String::from_utf8(bytes).unwrap();
-    (output.status.code().unwrap(), text(output.stdout), text(output.stderr))
-}
 
 #[test]
 fn info_prints_a_table() {
