@@ -1,5 +1,6 @@
 //! The project's own tasks. Run `cargo xtask --help`.
 
+mod bench;
 mod conform;
 mod examples;
 mod gpu;
@@ -15,6 +16,8 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Measure speed, memory and build time.
+    Bench(bench::Options),
     /// Compare the library with ptxas.
     Conform(conform::Options),
     /// Launch the examples on a GPU, and compare their results with the CPU's.
@@ -25,6 +28,7 @@ enum Task {
 
 fn main() -> ExitCode {
     let passed = match Task::parse() {
+        Task::Bench(options) => bench::run(&options).map(|()| true),
         Task::Conform(options) => conform::run(options),
         Task::Gpu => gpu::run(),
         Task::Package => package::run().map(|()| true),

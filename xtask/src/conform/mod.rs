@@ -12,7 +12,7 @@ mod scan;
 mod snapshot;
 mod suites;
 mod tally;
-mod tools;
+pub mod tools;
 
 use std::path::PathBuf;
 use std::time::Instant;
