@@ -20,14 +20,21 @@ pub use ptx_parser::{
 };
 pub use ptx_unparser::{self as unparser, print, to_text, to_tokens};
 
+/// The examples in the manual run as doctests.
 #[cfg(doctest)]
-#[doc = include_str!("../docs/rewriting.md")]
-struct RewritingGuide;
+mod manual {
+    #[doc = include_str!("../README.md")]
+    struct Readme;
 
-#[cfg(doctest)]
-#[doc = include_str!("../docs/emitting.md")]
-struct EmittingGuide;
+    #[doc = include_str!("../docs/parsing.md")]
+    struct Parsing;
 
-#[cfg(doctest)]
-#[doc = include_str!("../docs/checking.md")]
-struct CheckingGuide;
+    #[doc = include_str!("../docs/checking.md")]
+    struct Checking;
+
+    #[doc = include_str!("../docs/emitting.md")]
+    struct Emitting;
+
+    #[doc = include_str!("../docs/rewriting.md")]
+    struct Rewriting;
+}

@@ -217,9 +217,26 @@ fn instruction_enum(isa: &Isa) -> TokenStream {
         use crate::glue::{encode, pad_modifiers, pad_operands};
 
         /// Any instruction, without its guard. The common ones need no allocation.
-        #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+        #[derive(Debug, Eq, Hash)]
+        #[allow(clippy::derived_hash_with_manual_eq, reason = "equality is what deriving would give")]
         #[non_exhaustive]
         pub enum Instruction { #(#variants),* }
+
+        /// Not derived, so that each crate that uses it need not compile it again.
+        impl Clone for Instruction {
+            #[inline(never)]
+            fn clone(&self) -> Self {
+                match self { #(Self::#names(it) => Self::#names(it.clone())),* }
+            }
+        }
+
+        /// Not derived, so that each crate that uses it need not compile it again.
+        impl PartialEq for Instruction {
+            #[inline(never)]
+            fn eq(&self, other: &Self) -> bool {
+                match self { #(Self::#names(it) => matches!(other, Self::#names(other) if it == other)),* }
+            }
+        }
 
         #[allow(unused_variables, reason = "some instructions have no fields")]
         impl Instruction {
