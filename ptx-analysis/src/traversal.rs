@@ -21,7 +21,9 @@ macro_rules! nodes {
                     ItemKind::Alias(alias) => alias.accept(visitor),
                     ItemKind::Section(section) => section.accept(visitor),
                     ItemKind::Trivia(trivia) => trivia.accept(visitor),
-                    _ => {}
+                    ItemKind::Version(_) | ItemKind::Target(_) | ItemKind::AddressSize(_) | ItemKind::Pragma(_) => {}
+                    ItemKind::File(_) | ItemKind::IntermediateSource(_) | ItemKind::Metadata(_) => {}
+                    ItemKind::Invalid(_) => {}
                 }
             }
 
@@ -82,7 +84,8 @@ macro_rules! nodes {
                     StatementKind::Function(function) => function.accept(visitor),
                     StatementKind::Alias(alias) => alias.accept(visitor),
                     StatementKind::Trivia(trivia) => trivia.accept(visitor),
-                    _ => {}
+                    StatementKind::LocIntermediate(_) | StatementKind::Pragma(_) | StatementKind::Target(_) => {}
+                    StatementKind::Invalid(_) => {}
                 }
             }
 
@@ -118,7 +121,7 @@ macro_rules! nodes {
                     }
                     Operand::Vector(parts) | Operand::Tuple(parts) | Operand::List(parts) => parts[..].accept(visitor),
                     Operand::Pair(parts) => parts[..].accept(visitor),
-                    _ => {}
+                    Operand::Int(_) | Operand::Float(_) | Operand::Sink => {}
                 }
             }
 
@@ -134,7 +137,7 @@ macro_rules! nodes {
                     Expr::Parenthesized(inner) | Expr::Unary(_, inner) => inner.accept(visitor),
                     Expr::Chain(chain) => chain.accept(visitor),
                     Expr::Conditional(parts) => parts[..].accept(visitor),
-                    _ => {}
+                    Expr::Int(_) | Expr::Float(_) | Expr::WarpSize => {}
                 }
             }
 
@@ -166,7 +169,7 @@ macro_rules! nodes {
                     }
                     Initializer::Masked(masked) => masked.value.accept(visitor),
                     Initializer::List(elements) => elements[..].accept(visitor),
-                    _ => {}
+                    Initializer::Bytes(_) | Initializer::Integers(_) | Initializer::Fields(_) => {}
                 }
             }
 
@@ -207,7 +210,7 @@ macro_rules! nodes {
                         names[1].debug(visitor);
                     }
                     SectionEntry::Trivia(trivia) => trivia.accept(visitor),
-                    _ => {}
+                    SectionEntry::Packed(_) | SectionEntry::Integers(..) => {}
                 }
             }
 

@@ -16,20 +16,18 @@ const PROPERTIES: [&str; 2] = [
     "outputs pass the checker and ptxas",
 ];
 
-const INSERTED: &str =
-    r"(?:\r?\n[ \t]*| )(?:(?:@\S+ )?red\.global\.add\.u32 \t\[load_count\], 1|\.visible \.global \.u32 load_count);";
-/// A global load, and the counter if one comes directly before it.
-const LOAD: &str = r"(\[load_count\], 1;\s*)?(?:@\s*!?\s*[\w%$]+\s+)?\bldu?(?:\s*\.[\w:]+)*\s*\.global\b";
+const DECLARATION: &str = ".visible .global .u32 load_count;";
+const COUNTER: &str = "red.global.add.u32 \t[load_count], 1;";
 
 pub fn run(context: &Context, outcome: &mut Outcome) -> Result<()> {
     let profile = if cfg!(debug_assertions) { "dev" } else { "release" };
     crate::output_of(crate::cargo(crate::root()).args(["build", "--example", "count_loads", "--profile", profile]))?;
     let example = std::env::current_exe()?.with_file_name("examples").join("count_loads");
-    let patterns = [Regex::new(INSERTED)?, Regex::new(LOAD)?];
-    examine_files(context, outcome, &PROPERTIES, |subject| examine(subject, &example, &patterns))
+    let load = Regex::new(r"\bldu?(?:\s*\.[\w:]+)*\s*\.global\b")?;
+    examine_files(context, outcome, &PROPERTIES, |subject| examine(subject, &example, &load))
 }
 
-fn examine(subject: &Subject, example: &Path, [inserted, load]: &[Regex; 2]) -> Result<Vec<Finding>> {
+fn examine(subject: &Subject, example: &Path, load: &Regex) -> Result<Vec<Finding>> {
     let has_red = subject.module.version() >= Some(Version::new(1, 2))
         && subject.module.target().is_some_and(|it| it.number >= 11);
     // The example reads its file as a `String`.
@@ -41,13 +39,28 @@ fn examine(subject: &Subject, example: &Path, [inserted, load]: &[Regex; 2]) -> 
         Err(error) => return Ok(vec![(0, Some(error.to_string()))]),
     };
     let flat = scan(&output).flat;
-    let counted: Vec<_> = load.captures_iter(&flat).map(|load| load.get(1).is_some()).collect();
-    let fault = if inserted.replace_all(&output, "") != subject.text {
+    let statements: Vec<_> = flat.split(';').collect();
+    let is_load = |statement: &str| statement.contains("ld") && statement.contains(".global") && load.is_match(statement);
+    let fault = if without(&without(&output, COUNTER), DECLARATION) != subject.text {
         Some("more has changed")
-    } else if counted.contains(&false) || counted.len() != flat.matches("[load_count]").count() {
+    } else if statements.windows(2).any(|pair| pair[0].contains("[load_count]") != is_load(pair[1])) {
         Some("the counters are not those of the loads")
     } else {
         None
     };
     Ok(vec![(0, fault.map(String::from)), (1, subject.objection(&output)?)])
+}
+
+/// The text without each `statement`, its guard, and the new line or the space before it.
+fn without(text: &str, statement: &str) -> String {
+    let pieces = text.split_inclusive(statement).map(|piece| {
+        let Some(before) = piece.strip_suffix(statement) else { return piece };
+        let guard = before.rsplit_once('@').filter(|(_, name)| name.strip_suffix(' ').is_some_and(|name| !name.contains([' ', '\n', ';'])));
+        let before = guard.map_or(before, |(before, _)| before);
+        match before.trim_end_matches([' ', '\t', '\x0c', '\x1a']).strip_suffix('\n') {
+            Some(lines) => lines.strip_suffix('\r').unwrap_or(lines),
+            None => before.strip_suffix(' ').unwrap_or(before),
+        }
+    });
+    pieces.collect()
 }

@@ -67,7 +67,8 @@ fn examine(subject: &Subject, removed: &AtomicUsize) -> Result<Vec<Finding>> {
 
 fn lasting(text: &str) -> impl Iterator<Item = &str> {
     let words = text.split(|c: char| c.is_ascii_whitespace() || "{};".contains(c));
-    words.filter(|word| {
+    // `mbarrier.pending_count` only decodes a register.
+    words.filter(|word| !word.contains(".pending_count")).filter(|word| {
         MUST_STAY.contains(&word.split('.').next().unwrap_or(word)) || word.contains(".st.") || word.contains(".store.")
     })
 }
