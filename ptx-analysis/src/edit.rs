@@ -1,6 +1,7 @@
 //! Inserts, replaces and removes statements in one pass over a body.
 
 use ptx_ast::{Function, Instruction, Item, ItemKind, Module, Spacing, Statement, StatementKind, Trivia};
+use ptx_emit::FunctionBuilder;
 
 use crate::body::{is_instruction, statements};
 
@@ -70,6 +71,18 @@ pub fn edit(function: &mut Function, mut visit: impl FnMut(&mut Cursor<'_>)) {
     if let Some(body) = &mut function.body {
         edit_block(body, &mut 0, &mut visit);
     }
+}
+
+/// [`edit`] for a function that a builder has resumed. What `visit` emits with the builder goes before the statement.
+///
+/// To put it elsewhere, hand [`FunctionBuilder::take_statements`] to [`Cursor::insert_after`] or [`Cursor::replace`].
+pub fn edit_with_builder(builder: FunctionBuilder<'_>, mut visit: impl FnMut(&mut Cursor<'_>)) {
+    let mut body = builder.take_statements();
+    edit_block(&mut body, &mut 0, &mut |cursor| {
+        visit(cursor);
+        cursor.insert_before(builder.take_statements());
+    });
+    builder.restore_statements(body);
 }
 
 /// The position in [`Module::items`] for something that all functions must see: after the line that ends the header.

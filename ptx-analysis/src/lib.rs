@@ -6,7 +6,7 @@
 //! | ask one statement for its roles, reads, writes and effects | [`Inspect`] |
 //! | follow registers through a function | [`DataFlow`], [`Liveness`] |
 //! | follow control | [`Cfg`], [`CallGraph`] |
-//! | change code | [`edit`], [`rename`], [`rename_with`] |
+//! | change code | [`edit`], [`edit_with_builder`], [`rename`], [`rename_with`] |
 //! | print a change as a minimal diff | [`print_preserving`] |
 //! | launch a kernel | [`kernels`] |
 //! | cut a kernel out | [`extract`], [`find_function`] |
@@ -25,6 +25,7 @@ mod preserve;
 mod references;
 mod rename;
 mod scoped;
+mod shared_memory;
 mod signature;
 mod traversal;
 
@@ -32,7 +33,7 @@ pub use body::instructions;
 pub use call_graph::{Call, CallGraph, Callee};
 pub use cfg::{BasicBlock, Cfg, Edge, UnknownLabel};
 pub use data_flow::{DataFlow, Register, Step};
-pub use edit::{Cursor, edit, end_of_header};
+pub use edit::{Cursor, edit, edit_with_builder, end_of_header};
 pub use extract::extract;
 pub use inspect::Inspect;
 pub use liveness::{Liveness, RegisterSet};
@@ -40,6 +41,7 @@ pub use lookup::{UnknownFunction, find_function};
 pub use petgraph;
 pub use preserve::print_preserving;
 pub use rename::{Declared, RenameError, rename, rename_with};
-pub use signature::{Kernel, LaunchBounds, ParameterLayout, SharedVariable, kernels};
+pub use shared_memory::SharedVariable;
+pub use signature::{Kernel, LaunchBounds, ParameterLayout, kernels};
 pub use traversal::visit::{self, Visit};
 pub use traversal::visit_mut::{self, VisitMut};

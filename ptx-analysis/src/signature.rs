@@ -2,11 +2,12 @@
 
 use ptx_ast::tables::{TargetInfo, TypeKind};
 use ptx_ast::{
-    Function, FunctionDirective, FunctionKind, Module, Name, StateSpace, StatementKind, Storage, Version, features,
+    Function, FunctionDirective, Module, Name, StateSpace, StatementKind, Storage, ThinVec, Version, features,
 };
-use ptx_check::{Symbol, SymbolId, SymbolKind};
+use ptx_check::SymbolId;
 
-use crate::references::{References, is_shared};
+use crate::references::References;
+use crate::shared_memory::{SharedMemory, SharedVariable};
 
 /// The most bytes of parameters that every architecture with a `param_base` keeps at that base.
 const ORDINARY_PARAMETER_BYTES: u64 = 4352;
@@ -109,26 +110,6 @@ impl LaunchBounds {
     }
 }
 
-/// A variable in shared memory, or a range of them.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct SharedVariable {
-    /// The name.
-    pub name: Name,
-    /// The size in bytes, or `None` for an array without a length, which is dynamic shared memory.
-    pub size: Option<u64>,
-    /// The alignment in bytes.
-    pub align: u32,
-}
-
-impl SharedVariable {
-    fn new(symbol: &Symbol) -> Option<Self> {
-        let variable = symbol.as_variable().filter(|variable| is_shared(variable.space))?;
-        let size = (variable.size != 0).then(|| variable.size.saturating_mul(symbol.range.unwrap_or(1).into()));
-        Some(Self { name: symbol.name.clone(), size, align: variable.align })
-    }
-}
-
 /// The kernels that a module defines, in source order, as ptxas lays them out for `architecture`.
 ///
 /// That is the architecture which the module is assembled for, often [`Module::target`]. It matters only for
@@ -156,7 +137,7 @@ fn lay_out<'a>(function: &'a Function, is_old: bool, architecture: &TargetInfo) 
     });
     let declared = declarations.flat_map(|all| all.variables.iter().map(|it| (&it.name, &all.storage, &it.dimensions)));
 
-    let measure = |(name, storage, dimensions): (_, &'a Storage, &'a ptx_ast::ThinVec<Option<u64>>)| {
+    let measure = |(name, storage, dimensions): (_, &'a Storage, &'a ThinVec<Option<u64>>)| {
         let (element, natural) = match storage.ty.kind() {
             TypeKind::Opaque => (0, OPAQUE_ALIGNMENT),
             _ => (storage.element_size(), storage.element_size().max(1)),
@@ -186,45 +167,4 @@ fn place(parameters: &mut [ParameterLayout<'_>], base: u64) {
 
 fn end_of(parameters: &[ParameterLayout<'_>]) -> u64 {
     parameters.last().map_or(0, |last| last.offset.saturating_add(last.size))
-}
-
-/// Finds the shared variables that each kernel reaches.
-struct SharedMemory<'a> {
-    references: &'a References<'a>,
-    /// Whether each symbol reaches any. Many kernels may share a large library that does not, and need not search it.
-    is_relevant: Vec<bool>,
-    /// The kernel whose search last came to each symbol.
-    last_visitor: Vec<Option<SymbolId>>,
-}
-
-impl<'a> SharedMemory<'a> {
-    fn new(references: &'a References<'a>) -> Self {
-        let symbols = || references.scopes.symbols();
-        let mut users = vec![Vec::new(); symbols().count()];
-        // A kernel that another one launches has shared memory of its own.
-        for (user, _) in symbols().filter(|(_, it)| !matches!(it.kind, SymbolKind::Function(FunctionKind::Entry))) {
-            references.uses(user).iter().for_each(|used| users[used.index()].push(user));
-        }
-        let mut is_relevant = vec![false; users.len()];
-        let mut pending: Vec<_> =
-            symbols().filter_map(|(id, symbol)| SharedVariable::new(symbol).and(Some(id))).collect();
-        while let Some(id) = pending.pop() {
-            if !std::mem::replace(&mut is_relevant[id.index()], true) {
-                pending.extend(&users[id.index()]);
-            }
-        }
-        Self { references, last_visitor: vec![None; users.len()], is_relevant }
-    }
-
-    fn of(&mut self, kernel: SymbolId) -> Vec<SharedVariable> {
-        let (mut found, mut pending) = (Vec::new(), self.references.uses(kernel).to_vec());
-        while let Some(id) = pending.pop() {
-            if self.is_relevant[id.index()] && self.last_visitor[id.index()].replace(kernel) != Some(kernel) {
-                found.push(id);
-                pending.extend(self.references.uses(id));
-            }
-        }
-        found.sort_unstable();
-        found.into_iter().filter_map(|id| SharedVariable::new(&self.references.scopes[id])).collect()
-    }
 }

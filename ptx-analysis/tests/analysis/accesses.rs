@@ -1,5 +1,6 @@
 use ptx_analysis::{DataFlow, Inspect, Register};
-use ptx_ast::{Effects, Operand, Role};
+use ptx_ast::tables::OperandInfo;
+use ptx_ast::{Effects, ISA, Operand, Role};
 
 use crate::kernel;
 
@@ -92,4 +93,15 @@ fn registers_are_told_apart_by_scope_and_not_by_spelling() {
     assert_eq!((first.writes, first.reads), (last.reads, last.writes));
     assert_eq!(first.reads, inner.reads);
     assert_ne!(first.writes, inner.writes);
+}
+
+/// A pass would remove such an instruction as dead, so an `out` or an effect must be missing from the spec.
+#[test]
+fn no_form_is_without_both_a_result_and_an_effect() {
+    let is_written = |operand: &&OperandInfo| operand.parts.first().unwrap_or(operand).role != Role::In;
+    let forms = ISA.instructions.iter().flat_map(|info| info.forms);
+    let idle = forms.filter(|form| {
+        form.effects.iter().all(|rule| Effects::LOAD.contains(rule.effects)) && !form.operands.iter().any(is_written)
+    });
+    assert_eq!(idle.map(|form| form.syntax).collect::<Vec<_>>(), [""; 0]);
 }

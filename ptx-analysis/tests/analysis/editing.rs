@@ -1,8 +1,10 @@
-use ptx_analysis::{Cursor, edit, instructions, print_preserving};
+use ptx_analysis::{Cursor, edit, edit_with_builder, instructions, print_preserving};
+use ptx_ast::instructions::Trap;
 use ptx_ast::{Comment, Opcode, Statement, StatementKind};
+use ptx_emit::ModuleBuilder;
 use ptx_parser::{parse, parse_statements};
 
-use crate::kernel;
+use crate::{HEADER, kernel};
 
 /// A body once `change` has been made at each `brkpt`.
 fn edited(body: &str, change: impl Fn(&mut Cursor)) -> String {
@@ -68,4 +70,29 @@ fn indexes_are_those_from_before_the_pass() {
     assert_eq!(seen, [0, 3, 4]);
     assert_eq!(function, kernel("trap; brkpt; L: { trap; ret; } trap; exit;"));
     assert_eq!(instructions(&function).count(), 6);
+}
+
+#[test]
+fn the_builder_emits_in_nested_blocks_with_names_that_clash_with_none() {
+    let source = format!(
+        "{HEADER}.entry k()\n{{\n\t.reg .u32 %r<2>;\n\t{{\n\t\t.reg .pred %p0;\n\t\tbrkpt ;\n\t}}\n\tret ;\n}}\n"
+    );
+    let module = ModuleBuilder::resume(parse(&source).unwrap());
+    let k = module.edit("k").unwrap();
+    edit_with_builder(k, |cursor| {
+        if cursor.instruction().is_some_and(|instruction| instruction.opcode() == Opcode::Brkpt) {
+            k.assign(k.existing_reg("%r1"), 7);
+            cursor.insert_after(k.take_statements());
+            k.if_then(k.eq(k.special("%tid.x"), 0), || k.emit(Trap::new()));
+        }
+    });
+    let output = print_preserving(&module.finish().unwrap(), &source);
+
+    let mut lines = output.lines();
+    assert!(source.lines().all(|line| lines.any(|kept| kept == line)), "{output}");
+    let edited = parse(&output).unwrap();
+    let code = instructions(edited.functions().next().unwrap()).filter_map(Statement::instruction);
+    let opcodes: Vec<_> = code.map(|instruction| instruction.opcode().as_str()).collect();
+    assert_eq!(opcodes, ["mov", "setp", "bra", "trap", "brkpt", "mov", "ret"]);
+    assert_eq!(output.matches("%p0").count(), 1, "{output}");
 }

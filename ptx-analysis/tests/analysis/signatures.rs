@@ -57,3 +57,14 @@ fn bounds_and_shared_memory_belong_to_their_kernel() {
     assert_eq!((a.shared_bytes(), a.has_dynamic_shared()), (27, false));
     assert_eq!((b.shared_bytes(), b.has_dynamic_shared(), b.bounds.explicit_cluster), (0, true, true));
 }
+
+#[test]
+fn shared_memory_is_found_from_anywhere_in_a_cycle_of_calls() {
+    let module = module(
+        ".func f(); .func g(); .func h(); .func own() { .shared .b8 x[1]; }
+        .func f() { call g; call own; } .func g() { call h; } .func h() { .shared .b8 y[2]; call f; call h; }
+        .entry a() { call f; } .entry b() { call g; } .entry c() { call h; } .entry d() { call own; }",
+    );
+    let sizes: Vec<_> = kernels(&module, module.target().unwrap()).iter().map(|it| it.shared_bytes()).collect();
+    assert_eq!(sizes, [3, 3, 3, 1]);
+}

@@ -40,7 +40,8 @@ fn examine(subject: &Subject, example: &Path, load: &Regex) -> Result<Vec<Findin
     };
     let flat = scan(&output).flat;
     let statements: Vec<_> = flat.split(';').collect();
-    let is_load = |statement: &str| statement.contains("ld") && statement.contains(".global") && load.is_match(statement);
+    let is_load =
+        |statement: &str| statement.contains("ld") && statement.contains(".global") && load.is_match(statement);
     let fault = if without(&without(&output, COUNTER), DECLARATION) != subject.text {
         Some("more has changed")
     } else if statements.windows(2).any(|pair| pair[0].contains("[load_count]") != is_load(pair[1])) {
@@ -55,7 +56,9 @@ fn examine(subject: &Subject, example: &Path, load: &Regex) -> Result<Vec<Findin
 fn without(text: &str, statement: &str) -> String {
     let pieces = text.split_inclusive(statement).map(|piece| {
         let Some(before) = piece.strip_suffix(statement) else { return piece };
-        let guard = before.rsplit_once('@').filter(|(_, name)| name.strip_suffix(' ').is_some_and(|name| !name.contains([' ', '\n', ';'])));
+        let guard = before
+            .rsplit_once('@')
+            .filter(|(_, name)| name.strip_suffix(' ').is_some_and(|name| !name.contains([' ', '\n', ';'])));
         let before = guard.map_or(before, |(before, _)| before);
         match before.trim_end_matches([' ', '\t', '\x0c', '\x1a']).strip_suffix('\n') {
             Some(lines) => lines.strip_suffix('\r').unwrap_or(lines),

@@ -11,7 +11,7 @@ use ptx::Module;
 
 use crate::conform::assembly::{Assembly, NO_DEBUG_INFO, Recipe, find_recipe};
 use crate::conform::files::{self, Expected, File};
-use crate::conform::{Context, Outcome, progress};
+use crate::conform::{Context, Outcome, ours, progress};
 
 /// A file, with its tree and the way to assemble it.
 struct Subject<'a> {
@@ -33,10 +33,12 @@ impl Subject<'_> {
 
     /// What the checker or ptxas has against a text.
     fn objection(&self, text: &str) -> Result<Option<String>> {
-        let ours = crate::conform::ours::faults(text).into_iter().next();
-        let ours = ours.map(|fault| format!("we refuse line {}: {}", fault.line, fault.text));
-        Ok(self.cubin(text)?.err().or(ours))
+        Ok(self.cubin(text)?.err().or_else(|| our_objection(text)))
     }
+}
+
+fn our_objection(text: &str) -> Option<String> {
+    ours::faults(text).first().map(|fault| format!("we refuse line {}: {}", fault.line, fault.text))
 }
 
 /// One case of a property, which is the index of its description, with its fault.
