@@ -28,8 +28,12 @@ const USERS: [User; 3] = [
     },
     User {
         package: "ptx-emit",
-        body: r#"use ptx_emit as _; print!("{}", !text.is_empty());"#,
-        expected: |_| "true".into(),
+        body: r#"
+            let module = ptx_emit::ModuleBuilder::new("sm_70");
+            module.kernel("empty");
+            print!("{}", module.finish().unwrap().functions().count());
+        "#,
+        expected: |_| "1".into(),
     },
 ];
 
@@ -82,7 +86,7 @@ fn archives(scratch: &Path) -> Result<Origin> {
     println!("`cargo package`");
     let target = root().join("target");
     let mut package = cargo(root());
-    package.args(["package", "--workspace", "--exclude", "xtask", "--allow-dirty", "--target-dir"]).arg(&target);
+    package.args(["package", "--workspace", "--allow-dirty", "--target-dir"]).arg(&target);
     output_of(&mut package)?;
 
     let (crates, suffix) = (scratch.join("crates"), format!("-{VERSION}.crate"));

@@ -22,7 +22,6 @@ pub const OLDER_PTXAS: [Pin; 2] = [
     Pin { package: "nvidia-cuda-nvcc-cu12", version: "12.9.86", program: "nvidia/cuda_nvcc/bin/ptxas" },
     Pin { package: "nvidia-cuda-nvcc-cu11", version: "11.8.89", program: "nvidia/cuda_nvcc/bin/ptxas" },
 ];
-#[allow(dead_code)]
 pub const CUOBJDUMP: Pin =
     Pin { package: "nvidia-cuda-cuobjdump", version: "13.5.76", program: "nvidia/cu13/bin/cuobjdump" };
 
