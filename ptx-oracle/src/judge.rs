@@ -13,7 +13,7 @@ const WINDOW: usize = 1024;
 pub enum Depth {
     /// `-arch=compute_XX`: fast, but a few faults show only in code generation.
     Parse,
-    /// `-arch=sm_XX`, to confirm lines that pass [`Depth::Parse`]. Needs [`Header::is_64_bit`].
+    /// `-arch=sm_XX`, to confirm a line that passes [`Depth::Parse`], best alone. Needs [`Header::is_64_bit`].
     Assemble,
 }
 

@@ -4,6 +4,8 @@ mod errors;
 mod modules;
 mod operations;
 mod plain_data;
+// It lives in xtask, which would not package with a file from outside its folder.
+#[path = "../../xtask/src/conform/suites/emit/programs.rs"]
 mod programs;
 mod resume;
 

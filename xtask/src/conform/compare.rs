@@ -10,6 +10,8 @@ use super::{Context, progress};
 
 /// How many lines make one job.
 const BATCH: usize = 2048;
+/// Keeps a run on a broken checker short. The lines beyond it count against us.
+const MOST_CONFIRMED: usize = 5000;
 
 /// A line to judge.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -55,7 +57,9 @@ pub fn judge(context: &Context, candidates: impl IntoIterator<Item = Candidate>)
     }
     let batches: Vec<_> = by_header.values().flat_map(|candidates| candidates.chunks(BATCH)).collect();
     let cases = progress::map("batches of lines", &batches, |batch| judge_batch(context, batch))?;
-    Ok(cases.into_iter().flatten().collect())
+    let mut cases: Vec<_> = cases.into_iter().flatten().collect();
+    confirm(context, &mut cases)?;
+    Ok(cases)
 }
 
 fn judge_batch(context: &Context, batch: &[Candidate]) -> Result<Vec<Case>> {
@@ -78,16 +82,23 @@ fn judge_batch(context: &Context, batch: &[Candidate]) -> Result<Vec<Case>> {
         cases.push(Case { candidate: batch[index].clone(), theirs, ours });
     }
 
-    let is_doubtful = |case: &&mut Case| case.theirs == Theirs::Valid && case.ours.is_some() && header.is_64_bit();
-    let doubtful: Vec<_> = cases.iter_mut().filter(is_doubtful).collect();
-    let lines: Vec<_> = doubtful.iter().map(|case| case.candidate.line.as_str()).collect();
-    let confirmations = ask(context, header, &lines, Depth::Assemble)?;
-    for (case, confirmation) in doubtful.into_iter().zip(confirmations) {
-        if let Theirs::Invalid(message) | Theirs::Undecided(message) = confirmation {
+    Ok(cases)
+}
+
+/// Assembles the lines that only we refuse, since ptxas may do so too in code generation. Each is alone in its module:
+/// there, a neighbour can hide a fault such as a 32-bit address.
+fn confirm(context: &Context, cases: &mut [Case]) -> Result<()> {
+    let is_doubtful =
+        |case: &&mut Case| case.theirs == Theirs::Valid && case.ours.is_some() && case.candidate.header.is_64_bit();
+    let doubtful: Vec<_> = cases.iter_mut().filter(is_doubtful).take(context.amount(1, 10) * MOST_CONFIRMED).collect();
+    let assemble = |case: &&mut Case| ask(context, case.candidate.header, &[&case.candidate.line], Depth::Assemble);
+    let answers = progress::map("lines to confirm", &doubtful, assemble)?;
+    for (case, answer) in doubtful.into_iter().zip(answers.into_iter().flatten()) {
+        if let Theirs::Invalid(message) | Theirs::Undecided(message) = answer {
             case.theirs = Theirs::Undecided(format!("in code generation: {message}"));
         }
     }
-    Ok(cases)
+    Ok(())
 }
 
 /// The verdicts of ptxas. Only those that take runs of their own are cached: it gives the others as fast as we read.

@@ -34,7 +34,7 @@ impl Context {
             ensure!(is_known, "no instruction's name starts with `{prefix}`");
         }
         let folder = options.tools.clone().unwrap_or_else(|| crate::root().join("target/tools"));
-        let cache = Cache::open(&folder.join("answers.tsv"))?;
+        let cache = Cache::open(&folder.join("cache.tsv"))?;
         let tools = Tools::new(folder);
         let ptxas = match &options.ptxas {
             Some(path) => Ptxas::open(path)?,

@@ -1,6 +1,5 @@
 //! ptxas must assemble what the builder makes.
 
-#[path = "../../../../tests/emit/programs.rs"]
 mod programs;
 
 use anyhow::{Context as _, Result};
