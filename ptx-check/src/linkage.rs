@@ -123,13 +123,13 @@ impl<'m> Checker<'m> {
         None
     }
 
-    /// Reports the prototypes that nothing has defined.
+    /// Reports the prototypes that nothing has defined, unless text that failed to parse may have.
     pub fn finish_functions(&mut self) {
         for (id, Declared { first, definition }) in std::mem::take(&mut self.functions.known) {
             let name = &first.name;
             if definition == Definition::Missing
                 && first.linkage != Some(Linkage::Extern)
-                && !self.undeclared.is_excused(name)
+                && !self.undeclared.has_excuses()
             {
                 self.origin = self.scopes[id].origin;
                 self.error_at(codes::UNDEFINED, name, format!("`{name}` is never defined, and is not `.extern`"));

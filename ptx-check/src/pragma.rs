@@ -35,7 +35,8 @@ impl Checker<'_> {
             _ if text == "nounroll" => return,
             _ => {
                 let fate = if place == Place::Module { "refuses" } else { "ignores" };
-                let message = format!("the pragma {text:?} is not in the manual; unless ptxas knows it, it {fate} it");
+                let message =
+                    format!("the pragma {text:?} is not in the manual; ptxas {fate} those that it does not know");
                 return self.diagnostics.push(Diagnostic::warning(codes::PRAGMA, self.origin, message));
             }
         };

@@ -17,7 +17,7 @@ pub fn check_text(text: &str) -> (Module, Vec<Diagnostic>) {
     // Where the parser has given up, what it has left is not the module.
     let has_given_up = diagnostics.iter().any(|diagnostic| diagnostic.code == codes::LIMIT || module.items.is_empty());
     if !has_given_up {
-        diagnostics.extend(check(&module));
+        diagnostics.extend(check(&module).into_iter().map(|diagnostic| on_first_line(diagnostic, text)));
     }
     if text.starts_with(BYTE_ORDER_MARK) {
         let start = BYTE_ORDER_MARK.len_utf8();
@@ -38,3 +38,14 @@ pub fn check_text(text: &str) -> (Module, Vec<Diagnostic>) {
 }
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
+
+/// ptxas blames the line on which a statement starts, so a fault further down points at the whole statement.
+fn on_first_line(mut diagnostic: Diagnostic, text: &str) -> Diagnostic {
+    /// Many faults may share one huge line.
+    const SEARCHED: usize = 512;
+    let statement = diagnostic.origin.span().and_then(|span| text.get(span.range())).unwrap_or_default();
+    if let Some(end) = statement.bytes().take(SEARCHED).position(|byte| byte == b'\n') {
+        diagnostic.focus.take_if(|focus| !statement[..end].contains(&*focus));
+    }
+    diagnostic
+}

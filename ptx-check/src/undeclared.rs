@@ -33,7 +33,7 @@ impl Undeclared {
     }
 
     /// Whether text that failed to parse mentions the name, or a range with it.
-    pub fn is_excused(&self, name: &Name) -> bool {
+    fn is_excused(&self, name: &Name) -> bool {
         !self.excused.is_empty()
             && (self.excused.contains(name)
                 || split_text(name).is_some_and(|(prefix, _)| self.excused.contains(&prefix.into())))

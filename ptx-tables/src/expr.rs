@@ -83,7 +83,7 @@ pub enum Fact {
     Value,
     /// Its vector length.
     Len,
-    /// The declared type of its register or variable, or of its first element, as a [`Word`].
+    /// The declared type of its register or variable, or of all its elements, as a [`Word`].
     Type,
     /// The state space of its variable, as a [`Word`].
     Space,

@@ -79,6 +79,10 @@ impl OperandFacts<'_> {
                 (Operand::Name(_), Some(SymbolKind::Variable(variable))) if is_register() => variable.lanes.into(),
                 _ => 0,
             },
+            Fact::Type if matches!(operand, Operand::Vector(_)) => {
+                let mut types = operand.children().iter().map(|element| self.fact(fact, element));
+                types.next().filter(|&first| types.all(|ty| ty == first)).unwrap_or(0)
+            }
             Fact::Type => match kind() {
                 Some(SymbolKind::Variable(variable)) => variable.ty.word().0.into(),
                 Some(SymbolKind::Special(special)) => special.ty.0.into(),
