@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use ptx_ast::{Expr, Integer, Type};
+use ptx_ast::{Integer, Operand, Type};
 use ptx_check::codes;
 
 use crate::error::{Fault, Result};
@@ -15,6 +15,8 @@ pub(crate) enum Number {
     Single(f32),
     Double(f64),
     Bool(bool),
+    /// The bits of a 16-bit float, which has no literals.
+    Half(u16),
 }
 
 impl Number {
@@ -27,28 +29,66 @@ impl Number {
         }
     }
 
-    /// The literal for this number as a `ty`. For a 16-bit float, which has no literals, it is an integer with its bits.
+    /// Its variant and its bits.
+    #[inline(always)]
+    pub fn to_parts(self) -> (u8, u64) {
+        match self {
+            Self::Unsigned(value) => (0, value),
+            Self::Signed(value) => (1, value as u64),
+            Self::Single(value) => (2, value.to_bits().into()),
+            Self::Double(value) => (3, value.to_bits()),
+            Self::Bool(value) => (4, value.into()),
+            Self::Half(bits) => (5, bits.into()),
+        }
+    }
+
+    #[inline(always)]
+    pub fn from_parts(variant: u8, bits: u64) -> Self {
+        match variant {
+            0 => Self::Unsigned(bits),
+            1 => Self::Signed(bits as i64),
+            2 => Self::Single(f32::from_bits(bits as u32)),
+            3 => Self::Double(f64::from_bits(bits)),
+            4 => Self::Bool(bits != 0),
+            _ => Self::Half(bits as u16),
+        }
+    }
+
+    /// The literal for it, as it is.
     #[inline]
-    pub fn literal(self, ty: Type) -> Result<Expr> {
+    pub fn operand(self) -> Operand {
+        match self {
+            Self::Unsigned(value) => Operand::Int(value.into()),
+            Self::Signed(value) => Operand::Int(value.into()),
+            Self::Single(value) => Operand::Float(value.into()),
+            Self::Double(value) => Operand::Float(value.into()),
+            Self::Bool(value) => Operand::Int(value.into()),
+            Self::Half(bits) => Operand::Int(Integer::hex(bits.into())),
+        }
+    }
+
+    /// The number whose literal means this one as a `ty`.
+    #[inline]
+    pub fn fit(self, ty: Type) -> Result<Self> {
         match (Kind::of(ty), self) {
-            (Kind::Pred, Self::Bool(value)) => Ok(value.into()),
+            (Kind::Pred, Self::Bool(_)) => Ok(self),
             (Kind::Pred | Kind::Bits | Kind::Unsigned | Kind::Signed, Self::Unsigned(value)) => {
-                self.check_range(value.into(), ty).map(|()| value.into())
+                self.check_range(value.into(), ty)
             }
             (Kind::Pred | Kind::Bits | Kind::Unsigned | Kind::Signed, Self::Signed(value)) => {
-                self.check_range(value.into(), ty).map(|()| value.into())
+                self.check_range(value.into(), ty)
             }
-            (_, Self::Single(value)) if ty == Type::F32 => Ok(value.into()),
-            (Kind::Float, Self::Single(value)) => self.float_literal(value.into(), ty),
-            (Kind::Float, Self::Double(value)) => self.float_literal(value, ty),
-            (Kind::Float, Self::Unsigned(value)) => self.float_literal(value as f64, ty),
-            (Kind::Float, Self::Signed(value)) => self.float_literal(value as f64, ty),
+            (_, Self::Single(_)) if ty == Type::F32 => Ok(self),
+            (Kind::Float, Self::Single(value)) => self.fit_float(value.into(), ty),
+            (Kind::Float, Self::Double(value)) => self.fit_float(value, ty),
+            (Kind::Float, Self::Unsigned(value)) => self.fit_float(value as f64, ty),
+            (Kind::Float, Self::Signed(value)) => self.fit_float(value as f64, ty),
             _ => Err(self.wrong_kind(ty)),
         }
     }
 
     #[inline]
-    fn check_range(self, value: i128, ty: Type) -> Result<()> {
+    fn check_range(self, value: i128, ty: Type) -> Result<Self> {
         let count = 1i128 << ty.bits().min(64);
         let (low, end) = match Kind::of(ty) {
             Kind::Signed => (-count / 2, count / 2),
@@ -56,27 +96,27 @@ impl Number {
             _ => (0, count),
         };
         if (low..end).contains(&value) {
-            return Ok(());
+            return Ok(self);
         }
         Err(self.does_not_fit(ty).help(format!("`{ty}` holds {low} to {}", end - 1)))
     }
 
     /// A float is rounded to the nearest, as a Rust literal is. An integer must be exact.
-    fn float_literal(self, value: f64, ty: Type) -> Result<Expr> {
+    fn fit_float(self, value: f64, ty: Type) -> Result<Self> {
         let narrowed = |exponent, fraction| narrow(value, exponent, fraction).ok_or_else(|| self.does_not_fit(ty));
-        let (literal, is_exact) = match ty {
-            Type::F64 => (value.into(), true),
-            Type::F32 => narrowed(8, 23).map(|(bits, is_exact)| (f32::from_bits(bits).into(), is_exact))?,
+        let (fitted, is_exact) = match ty {
+            Type::F64 => (Self::Double(value), true),
+            Type::F32 => narrowed(8, 23).map(|(bits, is_exact)| (Self::Single(f32::from_bits(bits)), is_exact))?,
             _ => {
                 let (bits, is_exact) = if ty == Type::F16 { narrowed(5, 10) } else { narrowed(8, 7) }?;
-                (Integer::hex(bits.into()).into(), is_exact)
+                (Self::Half(bits as u16), is_exact)
             }
         };
         if self.as_integer().is_some_and(|integer| !is_exact || value as i128 != integer) {
             let message = format!("the constant {self} has no exact `{ty}` value");
             return Err(Fault::new(codes::OPERAND_VALUE, message).help("write it as a float to have it rounded"));
         }
-        Ok(literal)
+        Ok(fitted)
     }
 
     #[cold]
@@ -101,6 +141,7 @@ impl fmt::Display for Number {
             Self::Signed(value) => write!(f, "{value}"),
             Self::Single(value) => write!(f, "{value:?}"),
             Self::Double(value) => write!(f, "{value:?}"),
+            Self::Half(bits) => write!(f, "{bits:#X}"),
             Self::Bool(value) => write!(f, "{value}"),
         }
     }

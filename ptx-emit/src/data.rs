@@ -1,8 +1,9 @@
 //! Variables in memory.
 
-use ptx_ast::{Declaration, Initializer, Linkage, Name, StateSpace, Storage, SymbolAddress, Type, Variable};
+use ptx_ast::{Declaration, Initializer, Linkage, Name, Operand, StateSpace, Storage, SymbolAddress, Type, Variable};
 use ptx_check::codes;
 
+use crate::constant::Number;
 use crate::error::{Fault, Result};
 use crate::function::expect_type;
 use crate::{Value, types};
@@ -123,8 +124,11 @@ impl Data {
 
 fn initial(ty: Type, value: Value) -> Result<Initializer> {
     expect_type(ty, &value)?;
-    let number = value.number().ok_or_else(|| Fault::new(codes::INITIALIZER, "an initial value cannot be a register"));
-    Ok(number?.literal(ty)?.into())
+    match value.number().map(|number| number.fit(ty)).transpose()?.map(Number::operand) {
+        Some(Operand::Int(integer)) => Ok(integer.into()),
+        Some(Operand::Float(float)) => Ok(float.into()),
+        _ => Err(Fault::new(codes::INITIALIZER, "an initial value cannot be a register")),
+    }
 }
 
 /// A variable at module scope. [`FunctionBuilder::address`](crate::FunctionBuilder::address) gives a pointer to it.

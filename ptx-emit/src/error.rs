@@ -61,6 +61,11 @@ impl Fault {
         Self::unsupported(operation, ty).help("use `bitcast` to say whether the bits are signed, unsigned or a float")
     }
 
+    #[cold]
+    pub fn no_register(ty: Type) -> Self {
+        Self::new(codes::DECLARATION, format!("no register holds a `{ty}` value"))
+    }
+
     /// A list has the wrong length.
     #[cold]
     pub fn count(what: &str, wanted: usize, found: usize) -> Self {

@@ -6,32 +6,32 @@ use rustc_hash::FxHashSet;
 
 use crate::error::{Fault, Result};
 
-/// A [`Name`] that can be copied: its bytes, padded with zeros, and then their number.
+/// A [`Name`] that can be copied: its bytes as a little-endian number.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct ShortName([u8; 16]);
+pub(crate) struct ShortName(pub u128);
 
 impl ShortName {
+    /// The most bytes. The rest of the number is free for a register's type and function.
+    pub const CAPACITY: usize = 12;
     /// What stands for a register or label that could not be made.
-    pub const INVALID: Self = Self(*b"$invalid\0\0\0\0\0\0\x08\0");
+    pub const INVALID: Self = Self(u64::from_le_bytes(*b"$invalid") as u128);
 
     pub fn new(name: &Name) -> Result<Self> {
-        let too_long = || Fault::new(codes::LIMIT, format!("`{name}` has more than {} bytes", Name::INLINE));
-        let (text, length) = name.padded().ok_or_else(too_long)?;
-        let mut bytes = [0; 16];
-        bytes[..Name::INLINE].copy_from_slice(text);
-        bytes[Name::INLINE] = length as u8;
-        Ok(Self(bytes))
+        if name.as_bytes().len() > Self::CAPACITY {
+            return Err(Fault::new(codes::LIMIT, format!("`{name}` has more than {} bytes", Self::CAPACITY)));
+        }
+        Ok(Self(name.as_bytes().iter().rev().fold(0, |number, &byte| number << 8 | u128::from(byte))))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn name(self) -> Name {
-        let [text @ .., length, _] = self.0;
-        Name::from_padded(text, length)
+        let [text @ .., _, _] = self.0.to_le_bytes();
+        Name::from_padded(text, self.length() as u8)
     }
 
-    #[inline]
-    fn length(self) -> usize {
-        self.0[Name::INLINE].into()
+    #[inline(always)]
+    fn length(self) -> u32 {
+        16 - self.0.leading_zeros() / 8
     }
 }
 
@@ -47,35 +47,48 @@ pub(crate) struct Series {
     pub prefix: Name,
     pub count: u32,
     next: ShortName,
+    /// What adds one to the last digit of `next`.
+    one: u128,
 }
 
 impl Series {
     pub fn new(prefix: Name) -> Result<Self> {
-        Ok(Self { next: Self::spell(&prefix, 0)?, prefix, count: 0 })
+        Self::starting_at(prefix, 0)
     }
 
     /// The next name. Counting in its digits is several times faster than formatting a number.
-    #[inline]
+    #[inline(always)]
     pub fn next(&mut self) -> Result<ShortName> {
         let name = self.next;
         self.count += 1;
-        for digit in self.next.0[..name.length()].iter_mut().rev() {
-            match *digit {
-                b'0'..=b'8' => {
-                    *digit += 1;
-                    return Ok(name);
-                }
-                b'9' => *digit = b'0',
-                _ => break,
-            }
+        if self.count.is_multiple_of(10) {
+            self.carry()?;
+        } else {
+            self.next.0 += self.one;
         }
-        self.next = Self::spell(&self.prefix, self.count)?;
         Ok(name)
     }
 
+    fn carry(&mut self) -> Result<()> {
+        let name = self.next;
+        for position in (0..name.length()).rev() {
+            match (name.0 >> (8 * position)) as u8 {
+                b'0'..=b'8' => {
+                    self.next.0 += 1 << (8 * position);
+                    return Ok(());
+                }
+                b'9' => self.next.0 -= 9 << (8 * position),
+                _ => break,
+            }
+        }
+        *self = Self::starting_at(self.prefix.clone(), self.count)?;
+        Ok(())
+    }
+
     #[cold]
-    fn spell(prefix: &Name, number: u32) -> Result<ShortName> {
-        ShortName::new(&format!("{prefix}{number}").into())
+    fn starting_at(prefix: Name, count: u32) -> Result<Self> {
+        let next = ShortName::new(&format!("{prefix}{count}").into())?;
+        Ok(Self { prefix, count, next, one: 1 << (8 * (next.length() - 1)) })
     }
 }
 

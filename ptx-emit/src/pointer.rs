@@ -22,18 +22,21 @@ impl Ptr {
     }
 
     /// The address `bytes` further on.
+    #[inline]
     #[must_use]
     pub fn offset(self, bytes: i64) -> Self {
         Self { offset: self.offset.wrapping_add(bytes), ..self }
     }
 
     /// The address `index` elements further on.
+    #[inline]
     #[must_use]
     pub fn at(self, index: i64) -> Self {
         self.offset(index.wrapping_mul(types::size(self.ty).into()))
     }
 
     /// The same address, as that of a `ty`.
+    #[inline]
     #[must_use]
     pub fn cast(self, ty: Type) -> Self {
         Self { ty, ..self }

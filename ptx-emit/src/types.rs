@@ -1,7 +1,9 @@
 //! What the type-driven operations need to know of a type.
 
+use std::sync::LazyLock;
+
+use ptx_ast::Modifier;
 use ptx_ast::Type::{self, *};
-use ptx_check::codes;
 
 use crate::error::{Fault, Result};
 
@@ -37,11 +39,12 @@ pub(crate) fn is_integer(ty: Type) -> bool {
     matches!(Kind::of(ty), Kind::Bits | Kind::Unsigned | Kind::Signed) && ty != B128
 }
 
-/// The type in `family`, which starts at 8 bits and doubles, with the size of `ty`; or else `ty`.
+/// The type in `family` with the size of `ty`, where the first has 8 bits and each next one twice as many; or else `ty`.
 #[inline]
 fn same_size(ty: Type, family: &[Type]) -> Type {
     let bits = ty.bits();
-    family.iter().zip(0..).find(|(_, step)| bits == 8 << step).map_or(ty, |(&found, _)| found)
+    let position = (bits / 8).checked_ilog2().filter(|_| bits.is_power_of_two());
+    position.and_then(|position| family.get(position as usize)).copied().unwrap_or(ty)
 }
 
 #[inline]
@@ -113,12 +116,17 @@ pub(crate) const REGISTER_CLASSES: [(Type, &str); 13] = [
 /// The index in [`REGISTER_CLASSES`] of the registers that hold a type.
 #[inline]
 pub(crate) fn register_class(ty: Type) -> Result<usize> {
+    static CLASSES: LazyLock<Vec<Option<usize>>> =
+        LazyLock::new(|| Type::ALL.iter().copied().map(find_class).collect());
+    CLASSES[ty.index()].ok_or_else(|| Fault::no_register(ty))
+}
+
+fn find_class(ty: Type) -> Option<usize> {
     let declared = match Kind::of(ty) {
         Kind::Signed => unsigned(ty),
         Kind::Float if ty == Bf16 => B16,
         Kind::Packed if !ty.type_info().registers.is_empty() => untyped(ty),
         _ => ty,
     };
-    let class = REGISTER_CLASSES.iter().position(|class| class.0 == declared);
-    class.ok_or_else(|| Fault::new(codes::DECLARATION, format!("no register holds a `{ty}` value")))
+    REGISTER_CLASSES.iter().position(|class| class.0 == declared)
 }

@@ -2,36 +2,97 @@
 
 use std::fmt;
 use std::ops::Not;
+use std::sync::atomic::{AtomicU32, Ordering};
 
-use ptx_ast::{Guard, Name, Operand, Type};
+use ptx_ast::{Guard, Modifier, Name, Operand, Type};
 
 use crate::constant::Number;
+use crate::error::Result;
 use crate::names::ShortName;
 
-/// A virtual register with its type. It converts into an [`Operand`] of any instruction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Reg {
-    pub(crate) name: ShortName,
-    pub(crate) ty: Type,
-    /// The identity of its function.
-    pub(crate) owner: u32,
+/// A name of [`ShortName::CAPACITY`] bytes, a type in one byte and a function's identity in three.
+///
+/// Two plain words travel in the processor's registers, while a struct of small fields is slow to copy.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Words {
+    low: u64,
+    high: u64,
 }
 
+impl Words {
+    /// The owner of a constant, whose `low` holds its bits, and whose name's last four bytes say what it is.
+    const NO_OWNER: u32 = 0;
+
+    #[inline(always)]
+    fn new(low: u64, middle: u32, ty: Type, owner: u32) -> Self {
+        Self { low, high: u64::from(middle) | (ty as u64) << 32 | u64::from(owner) << 40 }
+    }
+
+    #[inline(always)]
+    fn middle(self) -> u32 {
+        self.high as u32
+    }
+
+    #[inline(always)]
+    fn ty(self) -> Type {
+        Type::ALL[usize::from((self.high >> 32) as u8)]
+    }
+
+    #[inline(always)]
+    fn owner(self) -> u32 {
+        (self.high >> 40) as u32
+    }
+}
+
+/// An identity for a function, which is not repeated before sixteen million others.
+pub(crate) fn fresh_owner() -> u32 {
+    static NEXT: AtomicU32 = AtomicU32::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed) % 0xFF_FFFF + 1
+}
+
+/// A virtual register with its type. It converts into an [`Operand`] of any instruction.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Reg(Words);
+
 impl Reg {
+    #[inline(always)]
+    pub(crate) fn new(name: ShortName, ty: Type, owner: u32) -> Self {
+        Self(Words::new(name.0 as u64, (name.0 >> 64) as u32, ty, owner))
+    }
+
     /// The type of the value that it holds.
+    #[inline(always)]
     pub fn ty(self) -> Type {
-        self.ty
+        self.0.ty()
     }
 
     /// Its name in the text.
-    #[inline]
+    #[inline(always)]
     pub fn name(self) -> Name {
-        self.name.name()
+        self.short_name().name()
+    }
+
+    #[inline(always)]
+    pub(crate) fn short_name(self) -> ShortName {
+        ShortName(u128::from(self.0.low) | u128::from(self.0.middle()) << 64)
+    }
+
+    /// The identity of its function.
+    #[inline(always)]
+    pub(crate) fn owner(self) -> u32 {
+        self.0.owner()
     }
 
     /// The same register, read as another type that its declaration allows.
+    #[inline]
     pub(crate) fn view(self, ty: Type) -> Self {
-        Self { ty, ..self }
+        Self::new(self.short_name(), ty, self.owner())
+    }
+}
+
+impl fmt::Debug for Reg {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{self}: {}", self.ty())
     }
 }
 
@@ -42,7 +103,7 @@ impl fmt::Display for Reg {
 }
 
 impl From<Reg> for Operand {
-    #[inline]
+    #[inline(always)]
     fn from(register: Reg) -> Self {
         Self::Name(register.name())
     }
@@ -66,43 +127,49 @@ impl From<Reg> for Name {
 ///
 /// A constant takes the type of the registers beside it, and it is an error if it does not fit. Where an operation has
 /// only constants, the Rust type of the first decides.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Value(pub(crate) Source);
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Source {
-    Reg(Reg),
-    /// A number with its Rust type, which yields to any other.
-    Loose(Number, Type),
-    Typed(Number, Type),
-}
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Value(Words);
 
 impl Value {
+    /// Marks a number with its Rust type, which yields to any other.
+    const LOOSE: u32 = 1 << 8;
+
     /// A constant that has this type wherever it is used, as a register has.
     ///
     /// A register keeps its own type.
     pub fn typed(ty: Type, constant: impl Into<Value>) -> Self {
-        match constant.into().0 {
-            Source::Loose(number, _) | Source::Typed(number, _) => Self(Source::Typed(number, ty)),
-            register => Self(register),
-        }
+        let value = constant.into();
+        value.number().map_or(value, |number| Self::constant(number, ty, 0))
+    }
+
+    #[inline(always)]
+    fn constant(number: Number, ty: Type, flags: u32) -> Self {
+        let (kind, bits) = number.to_parts();
+        Self(Words::new(bits, u32::from(kind) | flags, ty, Words::NO_OWNER))
     }
 
     /// Its type; for a plain number, the one that matches its Rust type.
-    #[inline]
-    pub fn ty(&self) -> Type {
-        let (Source::Reg(Reg { ty, .. }) | Source::Loose(_, ty) | Source::Typed(_, ty)) = self.0;
-        ty
+    #[inline(always)]
+    pub fn ty(self) -> Type {
+        self.0.ty()
     }
 
-    #[inline]
-    pub(crate) fn is_loose(&self) -> bool {
-        matches!(self.0, Source::Loose(..))
+    #[inline(always)]
+    pub(crate) fn is_loose(self) -> bool {
+        self.0.owner() == Words::NO_OWNER && self.0.middle() & Self::LOOSE != 0
     }
 
-    #[inline]
-    pub(crate) fn number(&self) -> Option<Number> {
-        if let Source::Loose(number, _) | Source::Typed(number, _) = self.0 { Some(number) } else { None }
+    #[inline(always)]
+    pub(crate) fn source(self) -> Source {
+        match self.0.owner() {
+            Words::NO_OWNER => Source::Number(Number::from_parts(self.0.middle() as u8, self.0.low)),
+            _ => Source::Reg(Reg(self.0)),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn number(self) -> Option<Number> {
+        if let Source::Number(number) = self.source() { Some(number) } else { None }
     }
 
     /// The type of an operation on these values, of which there is at least one.
@@ -112,10 +179,53 @@ impl Value {
     }
 }
 
+impl fmt::Debug for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.source() {
+            Source::Reg(register) => register.fmt(f),
+            Source::Number(number) => write!(f, "{number}: {}", self.ty()),
+        }
+    }
+}
+
+/// What a [`Value`] is.
+pub(crate) enum Source {
+    Reg(Reg),
+    Number(Number),
+}
+
+/// A value that has been checked against its instruction, and is written as it is.
+#[derive(Clone, Copy)]
+pub(crate) struct Checked(Value);
+
+impl From<Reg> for Checked {
+    #[inline(always)]
+    fn from(register: Reg) -> Self {
+        Self(register.into())
+    }
+}
+
+impl Checked {
+    #[inline]
+    pub fn constant(number: Number, ty: Type) -> Result<Self> {
+        Ok(Self(Value::constant(number.fit(ty)?, ty, 0)))
+    }
+}
+
+impl From<Checked> for Operand {
+    #[inline(always)]
+    fn from(checked: Checked) -> Self {
+        match checked.0.source() {
+            Source::Reg(register) => register.into(),
+            Source::Number(number) => number.operand(),
+        }
+    }
+}
+
 impl From<Reg> for Value {
     #[inline]
     fn from(register: Reg) -> Self {
-        Self(Source::Reg(register))
+        Self(register.0)
     }
 }
 
@@ -131,7 +241,7 @@ macro_rules! from_numbers {
         impl From<$rust> for Value {
             #[inline]
             fn from(number: $rust) -> Self {
-                Self(Source::Loose(Number::$variant(number as _), Type::$ty))
+                Self::constant(Number::$variant(number as _), Type::$ty, Self::LOOSE)
             }
         }
     )*};

@@ -103,3 +103,20 @@ fn text_stays_text() {
     let opcodes: Vec<_> = statements.filter_map(|statement| Some(statement.instruction()?.opcode().as_str())).collect();
     assert_eq!(opcodes, ["ret"]);
 }
+
+#[test]
+fn declarations_stay_ahead_of_a_long_body() {
+    for length in [250, 254, 255, 256, 600] {
+        let module = ModuleBuilder::new("sm_80");
+        let k = module.kernel("k");
+        let n = k.param("n", U32);
+        k.block(|| (0..length).for_each(|_| k.assign(n, 1)));
+        k.param("late", F64);
+        let module = module.finish().unwrap();
+        let body = module.functions().next().unwrap().body.as_ref().unwrap();
+        let starts: Vec<_> =
+            body.iter().map(|it| ptx::to_text(it).split_whitespace().next().unwrap().to_owned()).collect();
+        assert_eq!(starts, [".reg", ".reg", "ld.param.u32", "ld.param.f64", "{", "ret;"]);
+        assert_eq!(ptx::to_text(&body[4]).matches("mov").count(), length);
+    }
+}

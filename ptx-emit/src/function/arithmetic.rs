@@ -84,20 +84,25 @@ impl Emitter<'_> {
         if operation == Arithmetic::Abs && Kind::of(ty) == Kind::Unsigned {
             return self.copy(ty, values[0]);
         }
-        // `f32` has more than twice the digits of either half, so rounding twice is harmless for all but `fma`.
-        let is_fused = operation == Arithmetic::Mad;
-        let needs_single = matches!(ty, Type::F16 | Type::Bf16)
-            && !is_fused
-            && !self.module.has(&operation.instruction(ty, Operand::Sink, |_| Ok(Operand::Sink))?);
-        if let Some(wide) = if needs_single { Some(Type::F32) } else { types::promoted_byte(ty) } {
+        if let Some(wide) = types::promoted_byte(ty).or_else(|| self.needs_single(operation, ty).then_some(Type::F32)) {
             let values = self.promote(ty, wide, values)?;
             let result = self.arithmetic(operation, &values)?;
             return self.convert(ty, result.into());
         }
-        let result = self.fresh(ty)?;
-        let instruction = operation.instruction(written, result.into(), |index| self.operand(ty, values[index]))?;
-        self.push(instruction);
-        Ok(result)
+        let mut source = |index: usize| self.operand(ty, values[index]);
+        let a = source(0)?;
+        let sources = [a, if values.len() > 1 { source(1)? } else { a }, if values.len() > 2 { source(2)? } else { a }];
+        self.result(ty, |d| operation.instruction(written, d, sources))
+    }
+
+    /// `f32` has more than twice the digits of either half, so rounding twice is harmless for all but `fma`.
+    #[inline]
+    fn needs_single(&mut self, operation: Arithmetic, ty: Type) -> bool {
+        matches!(ty, Type::F16 | Type::Bf16) && operation != Arithmetic::Mad && !self.has_arithmetic(operation, ty)
+    }
+
+    fn has_arithmetic(&mut self, operation: Arithmetic, ty: Type) -> bool {
+        self.module.has(&operation.instruction(ty, Operand::Sink, [const { Operand::Sink }; 3]))
     }
 }
 
@@ -117,13 +122,8 @@ impl Arithmetic {
     }
 
     /// Floats get an explicit `.rn`, without which ptxas may fuse a product and a sum.
-    #[inline]
-    fn instruction(
-        self,
-        ty: Type,
-        d: Operand,
-        mut source: impl FnMut(usize) -> Result<Operand>,
-    ) -> Result<Instruction> {
+    #[inline(always)]
+    fn instruction(self, ty: Type, d: impl Into<Operand>, [a, b, c]: [impl Into<Operand>; 3]) -> Instruction {
         let is_float = ty.kind() == TypeKind::Float;
         let (rounding, mode) = (is_float.then_some(Rounding::Rn), (!is_float).then_some(MulMode::Lo));
         macro_rules! with {
@@ -133,20 +133,19 @@ impl Arithmetic {
                 instruction.into()
             }};
         }
-        let a = source(0)?;
-        Ok(match self {
-            Self::Add => with!(Add::new(ty, d, a, source(1)?), rounding),
-            Self::Sub => with!(Sub::new(ty, d, a, source(1)?), rounding),
-            Self::Mul => with!(Mul::new(ty, d, a, source(1)?), rounding, mode),
-            Self::Mad if is_float => with!(Fma::new(ty, d, a, source(1)?, source(2)?), rounding),
-            Self::Mad => with!(Mad::new(ty, d, a, source(1)?, source(2)?), mode),
-            Self::Div => with!(Div::new(ty, d, a, source(1)?), rounding),
-            Self::Rem => Rem::new(ty, d, a, source(1)?).into(),
-            Self::Min => Min::new(ty, d, a, source(1)?).into(),
-            Self::Max => Max::new(ty, d, a, source(1)?).into(),
+        match self {
+            Self::Add => with!(Add::new(ty, d, a, b), rounding),
+            Self::Sub => with!(Sub::new(ty, d, a, b), rounding),
+            Self::Mul => with!(Mul::new(ty, d, a, b), rounding, mode),
+            Self::Mad if is_float => with!(Fma::new(ty, d, a, b, c), rounding),
+            Self::Mad => with!(Mad::new(ty, d, a, b, c), mode),
+            Self::Div => with!(Div::new(ty, d, a, b), rounding),
+            Self::Rem => Rem::new(ty, d, a, b).into(),
+            Self::Min => Min::new(ty, d, a, b).into(),
+            Self::Max => Max::new(ty, d, a, b).into(),
             Self::Neg => Neg::new(ty, d, a).into(),
             Self::Abs => Abs::new(ty, d, a).into(),
             Self::Sqrt => with!(Sqrt::new(ty, d, a), rounding),
-        })
+        }
     }
 }

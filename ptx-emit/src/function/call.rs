@@ -7,6 +7,7 @@ use super::draft::{LABELS, PARAMETERS};
 use super::{Emitter, FunctionBuilder};
 use crate::error::{Fault, Result};
 use crate::prototype::{Field, Slot};
+use crate::value::Checked;
 use crate::{Callee, List, Prototype, Reg, Value, types};
 
 /// The function with the parameters and return values that it has so far.
@@ -42,7 +43,7 @@ impl FunctionBuilder<'_> {
     pub fn call_indirect(self, address: Reg, prototype: &Prototype, arguments: impl List<Value>) -> Vec<Reg> {
         let arguments = arguments.into_vec();
         self.compute_all(&result_types(prototype), |emitter| {
-            emitter.expect_own(address.name, address.owner)?;
+            emitter.own(address)?;
             emitter.call(&address.name(), true, prototype, &arguments)
         })
     }
@@ -77,14 +78,14 @@ fn field_address(name: &Name, field: &Field) -> Operand {
     if field.offset == 0 { Address::new(name) } else { Address::new(name).offset(field.offset) }.into()
 }
 
-type Operands = std::vec::IntoIter<Operand>;
+type Operands = std::vec::IntoIter<Checked>;
 
 impl Emitter<'_> {
     /// Conversions stay outside the block, since nothing may part the stores and loads from their call.
     fn call(&mut self, target: &Name, is_indirect: bool, prototype: &Prototype, values: &[Value]) -> Result<Vec<Reg>> {
         let what = if is_indirect { "the prototype".into() } else { format!("`{target}`") };
         let mut operands = self.prepare_slots(&what, &prototype.parameters, values)?;
-        let start = self.draft.body.len();
+        let start = self.draft.position();
         let (arguments, results) =
             (self.declare_slots(&prototype.parameters)?, self.declare_slots(&prototype.results)?);
         let mut call = Call::new(target).arguments(Operand::list(&arguments));
@@ -129,7 +130,7 @@ impl Emitter<'_> {
         for (field, operand) in slot.fields.iter().zip(operands) {
             let ty = types::moved(field.stored);
             match slot.storage.space {
-                StateSpace::Reg => self.mov(ty, name.into(), operand),
+                StateSpace::Reg => self.mov(ty, name, operand),
                 space => self.push(St::new(ty, field_address(name, field), operand).space(space)),
             }
         }
@@ -141,7 +142,7 @@ impl Emitter<'_> {
             let register = match slot.storage.space {
                 StateSpace::Reg => {
                     let register = self.fresh(field.stored)?;
-                    self.mov(types::moved(field.stored), register.into(), name.into());
+                    self.mov(types::moved(field.stored), register, name);
                     register
                 }
                 space => self.load(Some(space), field_address(name, field), field.stored, field.stored)?,

@@ -327,7 +327,7 @@ impl Emitter<'_> {
 
     /// Compares the step with the distance that is left, since the next value itself may have wrapped.
     fn end_range(&mut self, Range { counter, end, step, labels }: Range) -> Result<()> {
-        let unsigned = types::unsigned(counter.ty);
+        let unsigned = types::unsigned(counter.ty());
         let left = self.arithmetic(Arithmetic::Sub, &[end.into(), counter.into()])?;
         let next = self.arithmetic(Arithmetic::Add, &[counter.into(), step.into()])?;
         self.assign(counter, next.into())?;

@@ -78,7 +78,7 @@ impl Emitter<'_> {
     pub fn promote(&mut self, ty: Type, wide: Type, values: &[Value]) -> Result<Vec<Value>> {
         let promote = |&value: &Value| {
             if let Some(number) = value.number().filter(|_| ty.bits() == 8) {
-                expect_type(ty, &value).and_then(|()| number.literal(ty))?;
+                expect_type(ty, &value).and_then(|()| number.fit(ty))?;
                 let integer = number.as_integer().unwrap_or_default() as i64;
                 return Ok(Value::typed(wide, if wide == Type::S16 { integer } else { integer & 0xFF }));
             }
@@ -94,14 +94,14 @@ impl Emitter<'_> {
 
     fn convert_to_bfloat(&mut self, source: Reg) -> Result<Reg> {
         let nearest = Some(Rounding::Rn);
-        let single = if source.ty.bits() <= 16 {
+        let single = if source.ty().bits() <= 16 {
             self.convert(Type::F32, source.into())?
         } else if self.module.has(&cvt(Type::Bf16, source, Operand::Sink, nearest).into()) {
             return self.cvt(Type::Bf16, source, nearest);
         } else {
             // Rounding to the nearest twice can be wrong. Cutting, and marking the loss in the last bit, is not.
             let cut = self.cvt(Type::F32, source, Some(Rounding::Rz))?;
-            let back = self.convert(source.ty, cut.into())?;
+            let back = self.convert(source.ty(), cut.into())?;
             let lost = self.compare(Relation::LtOrGt, &[back.into(), source.into()])?;
             let parts = [self.bitcast(Type::B32, cut.into())?.into(), self.convert(Type::B32, lost.into())?.into()];
             self.logic(Logic::Or, &parts)?.view(Type::F32)
@@ -119,7 +119,7 @@ impl Emitter<'_> {
         let legal: Vec<_> = candidates.filter(|cvt| !Instruction::from(cvt.clone()).forms().is_empty()).collect();
         // One that the target lacks still gets the better message from the checker.
         let Some(found) = legal.iter().find(|&cvt| self.module.has(&cvt.clone().into())).or(legal.first()) else {
-            return Err(Fault::new(codes::OPERAND_TYPE, format!("no `cvt` makes one `{}` a `{to}`", source.ty)));
+            return Err(Fault::new(codes::OPERAND_TYPE, format!("no `cvt` makes one `{}` a `{to}`", source.ty())));
         };
         self.result(to, |d| {
             let mut cvt = found.clone();
@@ -135,7 +135,7 @@ impl Emitter<'_> {
             return Err(Fault::new(codes::OPERAND_TYPE, message));
         }
         let (source, result) = (self.register(from, value)?, self.fresh(to)?);
-        self.mov(types::untyped(to), result.into(), source.into());
+        self.mov(types::untyped(to), result, source);
         Ok(result)
     }
 
@@ -152,13 +152,13 @@ impl Emitter<'_> {
     pub fn unpack(&mut self, part: Type, value: Value) -> Result<Vec<Reg>> {
         let (count, whole) = (part_count(value.ty(), part)?, self.register(value.ty(), value)?);
         let parts = (0..count).map(|_| self.fresh(part)).collect::<Result<Vec<_>>>()?;
-        self.push(Mov::new(types::untyped(whole.ty), Operand::vector(&parts), whole));
+        self.push(Mov::new(types::untyped(whole.ty()), Operand::vector(&parts), whole));
         Ok(parts)
     }
 }
 
 fn cvt(to: Type, source: Reg, d: Operand, rounding: Option<Rounding>) -> Cvt {
-    let mut cvt = Cvt::new(types::numeric(to), types::numeric(source.ty), d, source);
+    let mut cvt = Cvt::new(types::numeric(to), types::numeric(source.ty()), d, source);
     cvt.rounding = rounding;
     cvt
 }

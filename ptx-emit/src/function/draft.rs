@@ -1,11 +1,9 @@
 //! A function while it is being built.
 
-use std::sync::atomic::{AtomicU32, Ordering};
-
 use ptx_ast::instructions::{Ret, Trap};
 use ptx_ast::{
-    Declaration, Effects, Function, FunctionDirective, Instruction, Item, Name, Node, Origin, Spacing, StateSpace,
-    Statement, StatementKind, Storage, Variable,
+    Comment, Declaration, Effects, Function, FunctionDirective, Instruction, Item, Name, Node, Origin, Spacing,
+    StateSpace, Statement, StatementKind, Storage, Variable,
 };
 use ptx_check::{Scopes, SymbolId, SymbolKind, codes};
 use rustc_hash::FxHashMap;
@@ -33,6 +31,8 @@ pub(crate) struct Draft {
     /// What runs first wherever it was asked for: declarations and the loads of parameters.
     pub(super) prologue: Vec<Statement>,
     pub(super) body: Vec<Statement>,
+    /// How many placeholders start the body. See [`Draft::make_room`].
+    room: usize,
     /// The final `ret` or `exit` of a resumed function.
     epilogue: Vec<Statement>,
     pub(super) series: [Option<(Series, Caller)>; PARAMETERS + 1],
@@ -46,8 +46,7 @@ pub(crate) struct Draft {
 
 impl Draft {
     pub fn new(mut head: Node<Function>) -> Self {
-        static NEXT_ID: AtomicU32 = AtomicU32::new(0);
-        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        let id = crate::value::fresh_owner();
         let prototype = Prototype::of(&head.kind.signature).unwrap_or_default();
         let mut body = head.kind.body.take().unwrap_or_default();
         let mut symbols = Scopes::new();
@@ -62,6 +61,7 @@ impl Draft {
             id,
             prologue,
             body: empty,
+            room: 0,
             epilogue,
             series,
             labels,
@@ -96,8 +96,37 @@ impl Draft {
     }
 
     pub(super) fn take_statements(&mut self) -> Vec<Statement> {
+        self.body.drain(..std::mem::take(&mut self.room));
         self.body.append(&mut self.epilogue);
         std::mem::take(&mut self.body)
+    }
+
+    /// The number of statements in the body so far.
+    pub(super) fn position(&self) -> usize {
+        self.body.len() - self.room
+    }
+
+    /// Takes out the statements from a [position](Self::position) on.
+    pub(super) fn take_from(&mut self, position: usize) -> Vec<Statement> {
+        self.body.drain(self.body.len().min(self.room + position)..).collect()
+    }
+
+    #[inline(always)]
+    pub(super) fn push(&mut self, statement: Statement) {
+        /// By then, most functions have all their parameters and kinds of register.
+        const SETTLED: usize = 256;
+        self.body.push(statement);
+        if self.body.len() == SETTLED {
+            self.make_room();
+        }
+    }
+
+    /// Holds the place of the declarations and the prologue, so that a long body need not move for them at the end.
+    #[cold]
+    fn make_room(&mut self) {
+        let room = self.series[..LABELS].iter().flatten().count() + self.prologue.len();
+        self.body.splice(..self.room, vec![Statement::new(Comment::line("")); room]);
+        self.room = room;
     }
 
     /// Whether execution may run past the last statement so far.
@@ -135,11 +164,11 @@ impl Draft {
         });
         let (mut start, mut code): (Vec<_>, Vec<_>) =
             registers.chain(self.prologue).partition(|statement| statement.instruction().is_none());
-        if let Some(first) = code.first_mut().or(self.body.first_mut()).filter(|_| !start.is_empty()) {
+        if let Some(first) = code.first_mut().or(self.body.get_mut(self.room)).filter(|_| !start.is_empty()) {
             first.set_spacing(Spacing::BlankLine);
         }
         start.append(&mut code);
-        self.body.splice(..0, start);
+        self.body.splice(..self.room, start);
         Item::placed(Function { body: Some(self.body), ..self.head.kind }.into(), origin, spacing)
     }
 

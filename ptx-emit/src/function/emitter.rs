@@ -6,12 +6,11 @@ use ptx_check::codes;
 
 use super::Draft;
 use super::draft::{LABELS, PARAMETERS};
-use crate::constant::Number;
 use crate::error::{Caller, Fault, Result};
 use crate::module::Shared;
 use crate::names::ShortName;
 use crate::types::{self, Kind, REGISTER_CLASSES};
-use crate::value::Source;
+use crate::value::{Checked, Source};
 use crate::{Condition, Reg, Value};
 
 /// A function and its module, for the time of one call of the builder.
@@ -29,9 +28,9 @@ pub(crate) fn expect_type(ty: Type, value: &Value) -> Result<()> {
 
 #[cold]
 fn wrong_type(wanted: Type, value: &Value) -> Fault {
-    let what = match value.0 {
+    let what = match value.source() {
         Source::Reg(register) => format!("`{register}`"),
-        Source::Loose(number, _) | Source::Typed(number, _) => format!("the constant {number}"),
+        Source::Number(number) => format!("the constant {number}"),
     };
     let message = format!("a `{wanted}` value is needed, but {what} is `{}`", value.ty());
     Fault::new(codes::OPERAND_TYPE, message).help("`convert` keeps a value, and `bitcast` keeps its bits")
@@ -53,16 +52,16 @@ impl Emitter<'_> {
     /// A fresh register, where any reason that there is none has been reported.
     pub fn placeholder(&mut self, ty: Type) -> Reg {
         let fresh = self.fresh(ty).or_else(|_| self.fresh(Type::B32));
-        fresh.unwrap_or(Reg { name: ShortName::INVALID, ty, owner: self.draft.id })
+        fresh.unwrap_or(Reg::new(ShortName::INVALID, ty, self.draft.id))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn fresh(&mut self, ty: Type) -> Result<Reg> {
-        Ok(Reg { name: self.fresh_name(types::register_class(ty)?)?, ty, owner: self.draft.id })
+        Ok(Reg::new(self.fresh_name(types::register_class(ty)?)?, ty, self.draft.id))
     }
 
     /// The next name of a series in [`Draft::series`].
-    #[inline]
+    #[inline(always)]
     pub fn fresh_name(&mut self, series: usize) -> Result<ShortName> {
         match &mut self.draft.series[series] {
             Some((series, _)) => series.next(),
@@ -81,18 +80,18 @@ impl Emitter<'_> {
         self.draft.series[index].insert((series, self.caller)).0.next()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn statement(&mut self, kind: impl Into<StatementKind>) {
-        self.draft.body.push(Statement::placed(kind.into(), Origin::Rust(self.caller), Spacing::NewLine));
+        self.draft.push(Statement::placed(kind.into(), Origin::Rust(self.caller), Spacing::NewLine));
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, instruction: impl Into<Instruction>) {
         self.statement(instruction);
     }
 
     /// Appends an instruction that writes a fresh register.
-    #[inline]
+    #[inline(always)]
     pub fn result<I: Into<Instruction>>(&mut self, ty: Type, instruction: impl FnOnce(Reg) -> I) -> Result<Reg> {
         let register = self.fresh(ty)?;
         self.push(instruction(register));
@@ -121,15 +120,16 @@ impl Emitter<'_> {
 
     /// Puts the statements from `start` on in a block.
     pub fn enclose(&mut self, start: usize) {
-        let statements = self.draft.body.drain(start.min(self.draft.body.len())..).collect();
+        let statements = self.draft.take_from(start);
         self.statement(StatementKind::Block(statements));
     }
 
     /// Runs a step whose statements go to the start of the function, so that its results hold everywhere.
     pub fn in_prologue<T>(&mut self, step: impl FnOnce(&mut Self) -> T) -> T {
-        std::mem::swap(&mut self.draft.body, &mut self.draft.prologue);
+        let start = self.draft.position();
         let result = step(self);
-        std::mem::swap(&mut self.draft.body, &mut self.draft.prologue);
+        let mut statements = self.draft.take_from(start);
+        self.draft.prologue.append(&mut statements);
         result
     }
 
@@ -145,30 +145,40 @@ impl Emitter<'_> {
         Fault::new(codes::UNDECLARED, message)
     }
 
-    /// A value as a source operand of this type.
     #[inline]
-    pub fn operand(&mut self, ty: Type, value: Value) -> Result<Operand> {
-        expect_type(ty, &value)?;
-        match value.0 {
-            Source::Reg(register) => self.expect_own(register.name, register.owner).map(|()| register.into()),
-            Source::Loose(number, _) | Source::Typed(number, _) => self.constant(ty, number, value),
+    pub fn own(&self, register: Reg) -> Result<Reg> {
+        self.expect_own(register.short_name(), register.owner()).map(|()| register)
+    }
+
+    /// A value as a source operand of this type.
+    #[inline(always)]
+    pub fn operand(&mut self, ty: Type, value: Value) -> Result<Checked> {
+        match value.source() {
+            Source::Reg(register) if register.ty() == ty && register.owner() == self.draft.id => Ok(register.into()),
+            _ => self.other_operand(ty, value),
         }
     }
 
-    fn constant(&mut self, ty: Type, number: Number, value: Value) -> Result<Operand> {
-        match ty {
+    fn other_operand(&mut self, ty: Type, value: Value) -> Result<Checked> {
+        expect_type(ty, &value)?;
+        match value.source() {
+            Source::Reg(register) => self.own(register).map(Checked::from),
             // No literal has these types.
-            Type::F16 | Type::Bf16 | Type::B128 => self.copy(ty, value).map(Operand::from),
-            _ => number.literal(ty).map(Operand::from),
+            Source::Number(_) if matches!(ty, Type::F16 | Type::Bf16 | Type::B128) => {
+                self.copy(ty, value).map(Checked::from)
+            }
+            Source::Number(number) => Checked::constant(number, ty),
         }
     }
 
     /// A value in a register, which is its own if it has one.
+    #[inline]
     pub fn register(&mut self, ty: Type, value: Value) -> Result<Reg> {
-        let Source::Reg(register) = value.0 else { return self.copy(ty, value) };
+        let Source::Reg(register) = value.source() else { return self.copy(ty, value) };
         self.operand(ty, value).map(|_| register)
     }
 
+    #[inline]
     pub fn condition(&mut self, condition: Condition) -> Result<Condition> {
         self.register(Type::Pred, condition.predicate.into()).map(|_| condition)
     }
@@ -180,22 +190,24 @@ impl Emitter<'_> {
     }
 
     pub fn assign(&mut self, register: Reg, value: Value) -> Result<()> {
-        self.expect_own(register.name, register.owner)?;
-        let ty = written_type(register.ty, &value);
+        self.own(register)?;
+        let ty = written_type(register.ty(), &value);
         let source = match value.number() {
             None => self.operand(ty, value)?,
-            Some(number) => {
-                let literal = expect_type(ty, &value).and_then(|()| number.literal(ty))?;
-                let upper = -i32::from(number.as_integer() < Some(0));
-                if ty == Type::B128 { Operand::vector([literal, upper.into()]) } else { literal.into() }
-            }
+            Some(number) => expect_type(ty, &value).and_then(|()| Checked::constant(number, ty))?,
         };
-        self.mov(types::moved(ty), register.into(), source);
+        match value.number().filter(|_| ty == Type::B128) {
+            Some(number) => {
+                let upper = -i32::from(number.as_integer() < Some(0));
+                self.mov(ty, register, Operand::vector([Operand::from(source), upper.into()]));
+            }
+            None => self.mov(types::moved(ty), register, source),
+        }
         Ok(())
     }
 
     /// `mov`, or for 8 bits the `cvt` that does the same.
-    pub fn mov(&mut self, ty: Type, destination: Operand, source: Operand) {
+    pub fn mov(&mut self, ty: Type, destination: impl Into<Operand>, source: impl Into<Operand>) {
         match types::promoted_byte(ty) {
             Some(_) => self.push(Cvt::new(types::numeric(ty), types::numeric(ty), destination, source)),
             None => self.push(Mov::new(ty, destination, source)),

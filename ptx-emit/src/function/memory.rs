@@ -11,6 +11,7 @@ use super::emitter::written_type;
 use super::{Emitter, FunctionBuilder};
 use crate::error::{Fault, Result};
 use crate::types::{self, Kind};
+use crate::value::Checked;
 use crate::{Data, Global, List, Ptr, Reg, Value};
 
 impl FunctionBuilder<'_> {
@@ -42,7 +43,7 @@ impl FunctionBuilder<'_> {
     /// The address as an integer, with the pointer's offset added.
     #[track_caller]
     pub fn address_value(self, pointer: Ptr) -> Reg {
-        self.compute(pointer.base.ty, |emitter| emitter.address_value(pointer))
+        self.compute(pointer.base.ty(), |emitter| emitter.address_value(pointer))
     }
 
     /// The same place in another state space, through `cvta`. `None` is the generic space.
@@ -94,7 +95,7 @@ impl FunctionBuilder<'_> {
             };
             let (address, stored) = (emitter.address(pointer)?, types::stored(pointer.ty));
             let lanes = values.iter().map(|&value| emitter.prepare(pointer.ty, stored, value));
-            let lanes = Operand::Vector(lanes.collect::<Result<_>>()?);
+            let lanes = Operand::vector(lanes.collect::<Result<Vec<_>>>()?);
             let mut store = St::new(types::moved(stored), address, lanes).vector(vector);
             store.space = pointer.space;
             emitter.push(store);
@@ -149,32 +150,32 @@ impl Emitter<'_> {
     }
 
     /// The register of a pointer, as an unsigned integer.
-    #[inline]
+    #[inline(always)]
     fn base(&self, Ptr { base, .. }: Ptr) -> Result<Reg> {
-        self.expect_own(base.name, base.owner)?;
-        match base.ty {
+        self.own(base)?;
+        match base.ty() {
             Type::U32 | Type::S32 | Type::B32 => Ok(base.view(Type::U32)),
             Type::U64 | Type::S64 | Type::B64 => Ok(base.view(Type::U64)),
-            ty => Err(Fault::new(codes::OPERAND_TYPE, format!("`{base}` is `{ty}`, which holds no address"))),
+            ty => Err(Fault::unsupported("Ptr::new", ty).help("an address is an integer of 32 or 64 bits")),
         }
     }
 
-    /// `[base+offset]`, whose offset has 32 bits.
-    #[inline]
-    fn address(&mut self, pointer: Ptr) -> Result<Operand> {
+    /// The same address with an offset of 32 bits, which is all that an operand takes.
+    #[inline(always)]
+    fn address(&mut self, pointer: Ptr) -> Result<Ptr> {
         if i32::try_from(pointer.offset).is_ok() {
-            return self.base(pointer).map(|_| pointer.into());
+            return self.base(pointer).map(|_| pointer);
         }
-        Ok(Ptr::new(pointer.space, pointer.ty, self.address_value(pointer)?).into())
+        Ok(Ptr::new(pointer.space, pointer.ty, self.address_value(pointer)?))
     }
 
     fn address_value(&mut self, pointer: Ptr) -> Result<Reg> {
         let base = self.base(pointer)?;
         if pointer.offset == 0 {
-            return self.copy(base.ty, base.into());
+            return self.copy(base.ty(), base.into());
         }
-        let operands = [base.view(types::signed(base.ty)).into(), pointer.offset.into()];
-        Ok(self.arithmetic(Arithmetic::Add, &operands)?.view(base.ty))
+        let operands = [base.view(types::signed(base.ty())).into(), pointer.offset.into()];
+        Ok(self.arithmetic(Arithmetic::Add, &operands)?.view(base.ty()))
     }
 
     fn index(&mut self, pointer: Ptr, index: Value) -> Result<Ptr> {
@@ -183,18 +184,18 @@ impl Emitter<'_> {
             return Err(Fault::unsupported("index", ty));
         }
         if let Some(number) = index.number() {
-            number.literal(ty)?;
+            number.fit(ty)?;
             return Ok(pointer.at(number.as_integer().unwrap_or_default() as i64));
         }
         let mut index = self.register(ty, index)?;
         // With a 32-bit index, the product's own extension does the work.
-        let working = if base.ty == Type::U64 && ty.bits() == 64 { Type::U64 } else { Type::U32 };
+        let working = if base.ty() == Type::U64 && ty.bits() == 64 { Type::U64 } else { Type::U32 };
         let working = if Kind::of(ty) == Kind::Signed { types::signed(working) } else { working };
         if ty.bits() != working.bits() {
             index = self.convert(working, index.into())?;
         }
-        let mode = if working.bits() < base.ty.bits() { MulMode::Wide } else { MulMode::Lo };
-        let base = self.result(base.ty, |d| Mad::new(working, d, index, size, base).mode(mode))?;
+        let mode = if working.bits() < base.ty().bits() { MulMode::Wide } else { MulMode::Lo };
+        let base = self.result(base.ty(), |d| Mad::new(working, d, index, size, base).mode(mode))?;
         Ok(Ptr { base, ..pointer })
     }
 
@@ -215,7 +216,13 @@ impl Emitter<'_> {
 
     /// Loads a `ty` that memory holds as a `stored`.
     #[inline]
-    pub fn load(&mut self, space: Option<StateSpace>, address: Operand, ty: Type, stored: Type) -> Result<Reg> {
+    pub fn load(
+        &mut self,
+        space: Option<StateSpace>,
+        address: impl Into<Operand>,
+        ty: Type,
+        stored: Type,
+    ) -> Result<Reg> {
         let loaded = self.result(stored, |d| {
             let mut load = Ld::new(types::moved(stored), d, address);
             load.space = space;
@@ -233,18 +240,18 @@ impl Emitter<'_> {
     }
 
     /// The operand that writes a value to a place of type `ty`, which memory holds as a `stored`.
-    #[inline]
-    pub fn prepare(&mut self, ty: Type, stored: Type, value: Value) -> Result<Operand> {
+    #[inline(always)]
+    pub fn prepare(&mut self, ty: Type, stored: Type, value: Value) -> Result<Checked> {
         if stored == ty {
             return self.operand(written_type(ty, &value), value);
         }
         let register = self.register(ty, value)?;
-        self.convert(stored, register.into()).map(Operand::from)
+        self.convert(stored, register.into()).map(Checked::from)
     }
 
     /// A fresh register as a `ty`, converted only if it is none.
     #[inline]
     pub fn restore(&mut self, ty: Type, register: Reg) -> Result<Reg> {
-        if register.ty == ty { Ok(register) } else { self.convert(ty, register.into()) }
+        if register.ty() == ty { Ok(register) } else { self.convert(ty, register.into()) }
     }
 }

@@ -128,7 +128,7 @@ impl<'m> FunctionBuilder<'m> {
 
     /// A register that the function had before it was resumed, with its declared type.
     ///
-    /// It is an error if there is no such scalar register outside nested blocks, or if its name has over 14 bytes.
+    /// It is an error if there is no such scalar register outside nested blocks, or if its name has over 12 bytes.
     #[track_caller]
     pub fn existing_reg(self, name: impl Into<Name>) -> Reg {
         let name = name.into();
@@ -137,7 +137,7 @@ impl<'m> FunctionBuilder<'m> {
             let missing = || Fault::new(codes::UNDECLARED, format!("the function has no scalar register `{name}`"));
             let ty = found.filter(|register| register.lanes == 0).ok_or_else(missing)?.ty;
             let help = "copy it with `emit` and `Mov`, which take any name";
-            Ok(Reg { name: ShortName::new(&name).map_err(|fault| fault.help(help))?, ty, owner: emitter.draft.id })
+            Ok(Reg::new(ShortName::new(&name).map_err(|fault| fault.help(help))?, ty, emitter.draft.id))
         })
     }
 
@@ -171,7 +171,7 @@ impl<'m> FunctionBuilder<'m> {
     /// Puts what `body` emits in braces, which limit the scope of its labels and of the declarations that it pushes.
     #[track_caller]
     pub fn block<T>(self, body: impl FnOnce() -> T) -> T {
-        let start = self.with(|emitter| emitter.draft.body.len());
+        let start = self.with(|emitter| emitter.draft.position());
         let value = body();
         self.with(|emitter| emitter.enclose(start));
         value
