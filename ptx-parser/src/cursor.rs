@@ -407,10 +407,15 @@ impl<'a> Parser<'a> {
 fn line_marker(text: &str) -> Option<LineMarker> {
     let (start, rest) = text[1..].split_once('"')?;
     let (file, flags) = rest.split_once('"')?;
-    let number = start.trim_ascii().strip_prefix("line");
-    let flags =
-        flags.split_ascii_whitespace().map(|flag| flag.parse().ok()).collect::<Option<ptx_ast::ThinVec<_>>>()?;
-    let line = number.unwrap_or(start).trim_ascii().parse().ok()?;
-    let flags = (number.is_none() || !flags.is_empty()).then_some(flags);
-    file.is_ascii().then(|| LineMarker { line, file: file.into(), flags })
+    let after_keyword = start.trim_ascii().strip_prefix("line");
+    let digits = after_keyword.unwrap_or(start).trim_ascii();
+    let is_blank = |c: char| c.is_ascii_whitespace();
+    let is_number = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
+    let is_spaced = start.ends_with(is_blank) && (flags.is_empty() || flags.starts_with(is_blank));
+    let flag = |flag: &str| flag.parse().ok().filter(|_| flag.len() == 1);
+    let flags: ptx_ast::ThinVec<_> = flags.split_ascii_whitespace().map(flag).collect::<Option<_>>()?;
+    let flags = (after_keyword.is_none() || !flags.is_empty()).then_some(flags);
+    // ptxas takes any number of digits.
+    let line = digits.parse().unwrap_or(u32::MAX);
+    (is_number && is_spaced && file.is_ascii()).then(|| LineMarker { line, file: file.into(), flags })
 }

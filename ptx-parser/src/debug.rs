@@ -2,8 +2,8 @@
 
 use ptx_ast::lexer::TokenKind;
 use ptx_ast::{
-    Datum, File, Inlined, Integer, Metadata, MetadataSection, MetadataValue, Name, Node, Section, SectionEntry,
-    SourceBlock, SourcePosition, Spacing, Type,
+    Datum, File, Inlined, Integer, Metadata, MetadataSection, MetadataValue, Modifier, Name, Node, Section,
+    SectionEntry, SourceBlock, SourcePosition, Spacing, Type,
 };
 
 use crate::cursor::Parser;
@@ -19,14 +19,23 @@ struct Run {
     spacing: Spacing,
 }
 
+/// The type of a row. ptxas also takes three of an assembler's names for them.
 fn data_type(word: &str) -> Option<Type> {
     match word {
-        ".b8" => Some(Type::B8),
+        ".b8" | ".byte" => Some(Type::B8),
         ".b16" => Some(Type::B16),
-        ".b32" => Some(Type::B32),
-        ".b64" => Some(Type::B64),
+        ".b32" | ".4byte" => Some(Type::B32),
+        ".b64" | ".quad" => Some(Type::B64),
         _ => None,
     }
+}
+
+/// Whether this is a dot and a word that is no directive or type.
+fn can_name_section(word: &str) -> bool {
+    let is_directive = crate::recovery::starts_item(word) || crate::statement::DIRECTIVES.contains(&word);
+    let is_keyword = is_directive || data_type(word).is_some() || Type::from_spelling(word).is_some();
+    let is_word = matches!(word.as_bytes(), [b'.', b'a'..=b'z' | b'A'..=b'Z', ..] | [b'.', b'_', _, ..]);
+    is_word && !is_keyword
 }
 
 impl Parser<'_> {
@@ -63,8 +72,7 @@ impl Parser<'_> {
 
     fn section_name(&mut self) -> Result<Name> {
         let word = self.peek_dot_word();
-        let is_keyword = data_type(word).is_some() || crate::recovery::starts_item(word);
-        if word.is_empty() || word.contains([':', '[']) || is_keyword {
+        if word.contains(':') || !word.starts_with(".debug_") && !can_name_section(word) {
             return Err(self.expected("the name of a section"));
         }
         Ok(self.take_name(word.len()))

@@ -101,7 +101,8 @@ impl Parser<'_> {
 
     pub(crate) fn declaration(&mut self, linkage: Option<Linkage>) -> Result<Declaration> {
         let storage = self.storage()?;
-        let mut variables = vec![self.variable()?];
+        // ptxas takes a declaration of nothing.
+        let mut variables = if self.byte == b';' { Vec::new() } else { vec![self.variable()?] };
         while self.eat(b',') {
             variables.push(self.variable()?);
         }

@@ -1,6 +1,7 @@
 //! Syntax errors.
 
 use ptx_ast::lexer::TokenKind;
+use ptx_ast::tables::quoted;
 use ptx_ast::{Diagnostic, Origin, Position, Report, SourceId};
 
 use crate::cursor::Parser;
@@ -11,7 +12,7 @@ pub mod codes {
     pub const SYNTAX: &str = "syntax";
     /// The text is too long or too deeply nested.
     pub const LIMIT: &str = "limit";
-    /// A part of early PTX that no current ptxas takes.
+    /// A part of early PTX that is not supported.
     pub const UNSUPPORTED: &str = "unsupported";
 }
 
@@ -48,12 +49,6 @@ impl ParseError {
 
 pub(crate) type Result<T> = std::result::Result<T, Box<Diagnostic>>;
 
-/// Quotes a token for a message, and cuts a long one short.
-pub(crate) fn quoted(text: &str) -> String {
-    let shown: String = text.chars().take_while(|c| !c.is_control()).take(40).collect();
-    format!("`{shown}{}`", if shown.len() < text.len() { "..." } else { "" })
-}
-
 impl Parser<'_> {
     /// The token at the cursor, or its first character if it is none.
     pub(crate) fn here(&self) -> Origin {
@@ -79,14 +74,14 @@ impl Parser<'_> {
     pub(crate) fn expected(&self, what: &str) -> Box<Diagnostic> {
         let (kind, text) = self.peek();
         let rest = self.rest();
-        let unsupported = |name| {
-            let message = format!("`{name}` belongs to early PTX, and no current ptxas takes it");
+        let unsupported = |name, reason| {
+            let message = format!("`{name}` belongs to early PTX and is not supported: {reason}");
             Box::new(Diagnostic::error(codes::UNSUPPORTED, self.here(), message))
         };
         match (kind, rest.chars().next()) {
             (_, None) => self.error(format!("expected {what}, but the text ends")),
-            _ if rest.starts_with("@@DWARF") => unsupported("@@DWARF"),
-            _ if matches!(text, ".struct" | ".union") => unsupported(text),
+            _ if rest.starts_with("@@DWARF") => unsupported("@@DWARF", "no ptxas takes it from version 2.0 on"),
+            _ if matches!(text, ".struct" | ".union") => unsupported(text, "no current ptxas takes it"),
             (Some(TokenKind::LineMarker), _) => {
                 self.error("PTX has no preprocessor: a `#` line must be `#line N \"file\"` or `# N \"file\" flags`")
             }

@@ -82,6 +82,8 @@ impl Parser<'_> {
     }
 
     fn parameter(&mut self) -> Result<Parameter> {
+        let mut leading_trivia = ThinVec::new();
+        self.flush_trivia(&mut leading_trivia, std::convert::identity);
         let storage = self.storage()?;
         let mut pointer = None;
         if self.byte == b'.' {
@@ -100,7 +102,7 @@ impl Parser<'_> {
             None => return Err(self.expected("a name")),
         };
         let dimensions = if self.byte == b'[' { [self.dimension(true)?].into() } else { ThinVec::new() };
-        Ok(Parameter { storage, pointer, name, dimensions, trivia: ThinVec::new() })
+        Ok(Parameter { storage, pointer, name, dimensions, leading_trivia, trivia: ThinVec::new() })
     }
 
     fn function_directive(&mut self, kind: FunctionKind) -> Result<Option<FunctionDirective>> {

@@ -2,11 +2,11 @@
 
 use ptx_ast::glue::Parse;
 use ptx_ast::lexer::tokenize;
-use ptx_ast::tables::{Mismatch, Presence};
+use ptx_ast::tables::{Mismatch, Presence, quoted};
 use ptx_ast::{Diagnostic, ISA, Instruction, Mnemonic, Name, Operand, UnknownInstruction};
 
 use crate::cursor::Parser;
-use crate::error::{Result, quoted};
+use crate::error::Result;
 use crate::operand::Parentheses;
 use crate::workspace::{Layout, Resolved};
 
@@ -84,7 +84,7 @@ impl<'a> Parser<'a> {
         };
         let count = match self.byte {
             b';' | 0 => 0,
-            _ => self.operands(index).inspect_err(|_| self.workspace.discard_operands())?,
+            _ => self.operands(index).map_err(|error| self.bad_operands(head, index, error))?,
         };
 
         let (Resolved { mnemonic, layouts, parse, .. }, parts) = self.workspace.resolved(index);
@@ -99,6 +99,17 @@ impl<'a> Parser<'a> {
         Ok(Read::Known(*parse))
     }
 
+    /// The fault in an instruction's operands. If it takes none and ends its line, as `ret` does, that is its `;`.
+    #[cold]
+    fn bad_operands(&mut self, head: Head, index: u32, error: Box<Diagnostic>) -> Box<Diagnostic> {
+        self.workspace.discard_operands();
+        let takes_none = self.workspace.resolved(index).0.layouts[1..].iter().all(|layout| *layout == Layout::None);
+        self.rewind(head.start);
+        self.advance(head.length);
+        let ends_line = takes_none && self.line_feeds > 0 && self.byte != b'.';
+        if ends_line { self.expect(b';').err().unwrap_or(error) } else { error }
+    }
+
     #[cold]
     fn wrong_count(&mut self, head: Head, index: u32, count: usize) -> Result<Read> {
         let (resolved, parts) = self.workspace.resolved(index);
@@ -107,9 +118,11 @@ impl<'a> Parser<'a> {
         operands.append(&mut self.workspace.surplus);
         self.workspace.discard_operands();
         if !matches!(self.byte, b';' | 0) {
-            return Err(self.expected("`,` or `;`"));
+            let error = self.expected("`,` or `;`");
+            return Err(self.bad_operands(head, index, error));
         }
         self.unknown_instruction(head, &mnemonic.to_string(), operands, Mismatch::operand_count(&mnemonic, count))
+            .map_err(|error| self.bad_operands(head, index, error))
     }
 
     /// Keeps an instruction that matches no form, if the options say so. Its operands may still be ahead.

@@ -22,10 +22,29 @@ impl Parser<'_> {
             Some(errors) if error.code != codes::LIMIT => errors.push(*error),
             _ => return Err(error),
         }
+        self.rewind(start);
+        Ok(fault)
+    }
+
+    pub(crate) fn rewind(&mut self, start: usize) {
         self.pending.clear();
         self.at = start;
         self.advance(0);
-        Ok(fault)
+    }
+
+    /// Moves the cursor back to a statement that failed, and tells whether it is a function at the left margin. The
+    /// real fault is then a missing `}`.
+    #[cold]
+    pub(crate) fn stop_at_next_function(&mut self, start: usize) -> bool {
+        self.rewind(start);
+        self.linkage(self.peek_dot_word());
+        let is_function = match self.peek_dot_word() {
+            ".entry" => true,
+            ".func" => self.function_head(None).is_ok() && self.byte == b'{',
+            _ => false,
+        };
+        self.rewind(start);
+        is_function && self.text[..start].ends_with('\n')
     }
 
     /// Moves past a token, or past text that is none, and collects it if it is a name.
@@ -56,7 +75,9 @@ impl Parser<'_> {
             self.skip_token(Some(&mut names));
             let starts_another = self.line_feeds > 0
                 && (ends_with_line || lacks_semicolon && self.at == fault || self.at >= fault && self.byte == b'@');
-            if is_last || starts_another || self.at_end() || self.byte == b'}' && braces == 0 {
+            // No block is followed by `;` or `,`, so that is a vector's `}` without its `{`.
+            let ends_block = self.byte == b'}' && braces == 0 && !matches!(self.byte_at(self.at + 1), b';' | b',');
+            if is_last || starts_another || ends_block || self.at_end() {
                 return Ok(Invalid { names: if declares { names } else { Vec::new() } });
             }
         }
@@ -66,7 +87,7 @@ impl Parser<'_> {
     #[cold]
     pub(crate) fn recover_item(&mut self, start: usize, error: Box<Diagnostic>) -> Result<Invalid> {
         let fault = self.restart(start, error)?;
-        let (mut is_function, mut braces, mut names) = (false, 0usize, Vec::new());
+        let (mut is_function, mut has_initializer, mut braces, mut names) = (false, false, 0usize, Vec::new());
         loop {
             is_function |= matches!(self.peek_dot_word(), ".entry" | ".func");
             match self.byte {
@@ -76,6 +97,8 @@ impl Parser<'_> {
                 }
                 b'{' => braces += 1,
                 b'}' => braces = braces.saturating_sub(1),
+                b'=' => has_initializer = true,
+                b';' if has_initializer => braces = 0,
                 _ => {}
             }
             // Stray statements, as after one `}` too many, are one fault rather than one each.

@@ -2,6 +2,7 @@
 
 use ptx_ast::glue::Parts;
 use ptx_ast::lexer::name_bytes;
+use ptx_ast::tables::quoted;
 use ptx_ast::{
     BranchTarget, BranchTargets, CallPrototype, CallTargets, Diagnostic, FunctionKind, Guard, Loc, Name, Node,
     Signature, Spacing, Statement, StatementKind,
@@ -9,10 +10,10 @@ use ptx_ast::{
 
 use crate::cursor::{Parser, push_with};
 use crate::declaration::{linkage, starts_storage};
-use crate::error::{Result, codes, quoted};
+use crate::error::{Result, codes};
 use crate::instruction::Read;
 
-const DIRECTIVES: &[&str] = &[".reg", ".local", ".shared", ".param", ".const", ".global", ".loc", ".pragma"];
+pub(crate) const DIRECTIVES: &[&str] = &[".reg", ".local", ".shared", ".param", ".const", ".global", ".loc", ".pragma"];
 
 /// Where a statement begins.
 #[derive(Clone, Copy)]
@@ -59,7 +60,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// Appends statements up to a `}` or the end.
+    /// Appends statements up to a `}`, the next function or the end.
     pub(crate) fn statements(&mut self, list: &mut Vec<Statement>) -> Result<()> {
         loop {
             // Doubling could leave half of the largest allocation of a parse unused.
@@ -72,6 +73,9 @@ impl Parser<'_> {
             }
             let (start, spacing) = (self.at, self.spacing());
             if let Err(error) = self.statement(list) {
+                if self.stop_at_next_function(start) {
+                    return Ok(());
+                }
                 let invalid = self.recover_statement(start, error)?;
                 list.push(Node::placed(StatementKind::Invalid(invalid), self.since(start), spacing));
             }

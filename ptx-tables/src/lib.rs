@@ -20,6 +20,6 @@ pub use isa::{
     EnumInfo, Feature, Isa, Literals, SpecialRegister, TargetInfo, TargetSet, TypeInfo, TypeKind, Word, WordInfo,
 };
 pub use matcher::{Mnemonic, Presence};
-pub use mismatch::{Mismatch, nearest};
+pub use mismatch::{Mismatch, nearest, quoted};
 pub use operand::{Accepts, Brackets, OperandInfo, Role, Shape};
 pub use version::{InvalidVersion, Version};

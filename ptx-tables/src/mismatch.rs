@@ -28,6 +28,12 @@ pub fn nearest<'a>(text: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     scored.filter(|(score, _)| score.0 <= limit).min_by_key(|(score, _)| *score).map(|(_, other)| other)
 }
 
+/// Quotes a user's token for a message, and cuts a long one short.
+pub fn quoted(text: &str) -> String {
+    let shown: String = text.chars().take_while(|c| !c.is_control()).take(60).collect();
+    format!("`{shown}{}`", if shown.len() < text.len() { "..." } else { "" })
+}
+
 /// Joins at most eight items: "`a`, `b` or `c`".
 fn quoted_list(items: &[impl AsRef<str>], conjunction: &str) -> String {
     let quoted: Vec<_> = items.iter().take(8).map(|item| format!("`{}`", item.as_ref())).collect();
@@ -55,16 +61,16 @@ impl Mismatch {
     pub(crate) fn unknown_opcode(isa: &Isa, spelling: &str) -> Self {
         let names = || isa.names.iter().map(|entry| entry.0);
         // Keep the words that some name starts with, and the first that none does.
-        let is_family =
-            |prefix: &str| names().any(|name| name.strip_prefix(prefix).is_some_and(|r| r.starts_with('.')));
+        let is_in_family = |name: &str, family: &str| name.strip_prefix(family).is_some_and(|r| r.starts_with('.'));
+        let is_family = |prefix: &str| names().any(|name| is_in_family(name, prefix));
         let mut prefixes = spelling.match_indices('.').map(|(dot, _)| &spelling[..dot]);
         let name = prefixes.find(|prefix| !is_family(prefix)).unwrap_or(spelling);
         let family = name.rsplit_once('.').map_or(name, |(family, _)| family);
         let help = nearest(name, names()).map(|other| format!("did you mean `{other}`?")).or_else(|| {
-            let related: Vec<_> = names().filter(|other| other.starts_with(&format!("{family}."))).collect();
+            let related: Vec<_> = names().filter(|other| is_in_family(other, family)).collect();
             (!related.is_empty()).then(|| format!("there is {}", quoted_list(&related, "and")))
         });
-        let message = format!("unknown instruction `{name}`");
+        let message = format!("unknown instruction {}", quoted(name));
         Self { code: Self::UNKNOWN_OPCODE, message, culprit: Some(name.into()), help }
     }
 
@@ -72,7 +78,7 @@ impl Mismatch {
         let info = mnemonic.info;
         let used = (0..info.fields.len()).flat_map(|field| mnemonic.ever_allowed(field));
         let help = nearest(text, used).map(|other| format!("did you mean `{other}`?"));
-        let message = format!("`{}` has no `{text}`", info.name);
+        let message = format!("`{}` has no {}", info.name, quoted(text));
         let help = help.or_else(|| show_form("the nearest form is", mnemonic.nearest_row().0));
         Self { code: Self::UNKNOWN_MODIFIER, message, culprit: Some(text.into()), help }
     }

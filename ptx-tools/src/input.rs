@@ -33,6 +33,12 @@ fn binary_format(bytes: &[u8]) -> Option<&'static str> {
     }
 }
 
+/// Whether carriage returns alone end the lines, so that to ptxas the first `//` comment holds the whole module.
+fn is_swallowed_by_comment(text: &str) -> bool {
+    let mut lines = text.trim_matches(['\u{feff}', ' ', '\r', '\n']).lines();
+    lines.next().is_some_and(|line| line.starts_with("//") && line.contains("\r.version")) && lines.next().is_none()
+}
+
 /// Reads to the end, or to one byte past the limit. A file whose size says that it is too large is not read.
 fn read_bytes(path: Option<&Path>) -> io::Result<Option<Vec<u8>>> {
     let (mut bytes, most) = (Vec::new(), MAX_INPUT as u64);
@@ -79,6 +85,10 @@ impl Input {
             Ok(text) => (text, true),
             Err(error) => (String::from_utf8_lossy(error.as_bytes()).into_owned(), false),
         };
+        if is_swallowed_by_comment(&text) {
+            let message = "its lines end with CR alone, which does not end a `//` comment; save it with LF or CRLF";
+            return Err(refuse(Status::Faults, message.into()));
+        }
         Ok(Self { path, name, text, is_utf8 })
     }
 

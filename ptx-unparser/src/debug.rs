@@ -52,8 +52,13 @@ impl<S: Sink> Writer<S> {
         self.name(&section.name);
         self.next_line(0);
         self.open_braces();
+        let mut follows_packed = false;
         for entry in &section.entries {
+            let is_packed = matches!(entry.kind, SectionEntry::Packed(_));
             match &entry.kind {
+                SectionEntry::Trivia(trivia) if !self.shows([trivia]) => continue,
+                // These runs will parse as one, which has no blank lines.
+                SectionEntry::Packed(data) if follows_packed => self.packed(data, Spacing::NewLine),
                 SectionEntry::Trivia(trivia) => self.placed_trivia(trivia, entry.spacing()),
                 SectionEntry::Label(name) => {
                     self.start_line(entry.spacing(), 0);
@@ -76,6 +81,7 @@ impl<S: Sink> Writer<S> {
                     self.name(&names[1]);
                 }
             }
+            follows_packed = is_packed;
         }
         self.close_braces();
     }

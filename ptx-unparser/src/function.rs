@@ -3,7 +3,7 @@
 use ptx_ast::lexer::TokenKind;
 use ptx_ast::{
     Alias, Function, FunctionDirective, ItemKind, Language, Modifier, Module, Node, Parameter, Pragma, Signature,
-    Spacing, Target,
+    Target,
 };
 
 use crate::sink::Sink;
@@ -14,8 +14,8 @@ impl<S: Sink> Writer<S> {
         let mut follows_comment = false;
         for item in &module.items {
             if let ItemKind::Trivia(trivia) = &item.kind {
+                follows_comment |= self.starts_line(trivia, item.spacing());
                 self.placed_trivia(trivia, item.spacing());
-                follows_comment = item.spacing() != Spacing::SameLine && self.shows([trivia]);
                 continue;
             }
             // A definition stands apart, with the comment above it.
@@ -123,13 +123,14 @@ impl<S: Sink> Writer<S> {
     }
 
     fn parameters(&mut self, parameters: &[Node<Parameter>], tall: bool) {
-        let trivia = parameters.iter().flat_map(|parameter| &parameter.kind.trivia).map(|node| &node.kind);
-        if parameters.is_empty() || !(tall || self.shows(trivia)) {
+        let trivia = parameters.iter().flat_map(|node| node.kind.leading_trivia.iter().chain(&node.kind.trivia));
+        if parameters.is_empty() || !(tall || self.shows(trivia.map(|node| &node.kind))) {
             return self.enclosed(["(", ")"], parameters, |this, parameter| this.parameter(&parameter.kind));
         }
         self.punct("(");
         self.indent += 1;
         for (index, Node { kind: parameter, .. }) in parameters.iter().enumerate() {
+            parameter.leading_trivia.iter().for_each(|node| self.placed_trivia(&node.kind, node.spacing()));
             self.next_line(self.indent);
             self.parameter(parameter);
             if index + 1 < parameters.len() {

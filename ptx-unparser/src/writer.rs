@@ -201,11 +201,20 @@ impl<S: Sink> Writer<S> {
         trivia.into_iter().any(|trivia| !self.strip_comments || matches!(trivia, Trivia::LineMarker(_)))
     }
 
+    fn joins_line(&self, spacing: Spacing) -> bool {
+        spacing == Spacing::SameLine && self.line == Line::Open
+    }
+
+    /// Whether [`Writer::placed_trivia`] would start a line for this.
+    pub(crate) fn starts_line(&self, trivia: &Trivia, spacing: Spacing) -> bool {
+        matches!(trivia, Trivia::LineMarker(_)) || !(self.strip_comments || self.joins_line(spacing))
+    }
+
     /// A comment or marker in a list: at the end of the current line, or on a line of its own.
     pub(crate) fn placed_trivia(&mut self, trivia: &Trivia, spacing: Spacing) {
         match trivia {
             Trivia::Comment(_) if self.strip_comments => return self.wants_blank |= spacing == Spacing::BlankLine,
-            Trivia::Comment(_) if spacing == Spacing::SameLine && self.line == Line::Open => self.space(" "),
+            Trivia::Comment(_) if self.joins_line(spacing) => self.space(" "),
             Trivia::Comment(_) => self.start_line(spacing, self.indent),
             Trivia::LineMarker(_) => self.start_line(spacing, 0),
         }

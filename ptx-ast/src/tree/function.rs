@@ -97,6 +97,8 @@ pub struct Parameter {
     pub name: Name,
     /// The array dimension, of which there is at most one; `None` is `[]`.
     pub dimensions: ThinVec<Option<u64>>,
+    /// The comments above it. The parser puts them here only for the first of a list.
+    pub leading_trivia: ThinVec<Node<Trivia>>,
     /// The comments up to the next parameter.
     pub trivia: ThinVec<Node<Trivia>>,
 }
@@ -109,7 +111,8 @@ impl Parameter {
 
     /// A parameter that is no array.
     pub fn with_storage(storage: Storage, name: impl Into<Name>) -> Self {
-        Self { storage, pointer: None, name: name.into(), dimensions: ThinVec::new(), trivia: ThinVec::new() }
+        let (dimensions, leading_trivia, trivia) = Default::default();
+        Self { storage, pointer: None, name: name.into(), dimensions, leading_trivia, trivia }
     }
 }
 
