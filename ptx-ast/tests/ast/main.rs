@@ -1,0 +1,6 @@
+//! The tree, the lexer and the evaluator.
+
+mod evaluation;
+mod lexer;
+mod nodes;
+mod text;
