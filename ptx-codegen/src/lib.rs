@@ -19,7 +19,7 @@ pub use emit::Output;
 pub use error::SpecError;
 pub use extend::load_extended;
 use ptx_tables::Isa;
-pub use resolve::{Expansion, Slot, Variant, expand, targets_meant_by};
+pub use resolve::{Expansion, Slot, Variant, expand, resolve, targets_meant_by};
 pub use source::Source;
 
 /// Resolves spec files into tables.
@@ -30,5 +30,5 @@ pub use source::Source;
 /// The first fault, with its file, line and excerpt.
 pub fn load(sources: impl IntoIterator<Item = Source>) -> Result<&'static Isa, SpecError> {
     let files: Result<Vec<_>, _> = sources.into_iter().map(syntax::parse).collect();
-    resolve::resolve(&files?)
+    resolve(&files?)
 }

@@ -42,7 +42,11 @@ fn try_leak_all<T>(values: impl IntoIterator<Item = Result<T>>) -> Result<&'stat
     Ok(values.into_iter().collect::<Result<Vec<_>>>()?.leak())
 }
 
-pub(crate) fn resolve(files: &[File]) -> Result<&'static Isa> {
+/// [`load`](crate::load) for files that are already parsed.
+///
+/// # Errors
+/// The first fault.
+pub fn resolve(files: &[File]) -> Result<&'static Isa> {
     let declarations: Vec<_> = files.iter().flat_map(|file| &file.declarations).collect();
     let header = Header::new(&declarations)?;
     let mut vocabulary = Vocabulary::new(&declarations)?;
