@@ -116,8 +116,8 @@ impl<'a> Liveness<'a> {
         live
     }
 
-    /// Calls `visit` with the [index](crate::instructions) of each instruction and the registers live after it, from the
-    /// last instruction to the first.
+    /// Calls `visit` with the [index](crate::instructions) of each instruction and the registers live after it, from
+    /// the last instruction to the first.
     pub fn for_each_instruction(&self, mut visit: impl FnMut(usize, &RegisterSet)) {
         for block in self.cfg.graph().node_indices().rev() {
             let mut live = self.live_out(block);

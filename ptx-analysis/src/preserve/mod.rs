@@ -17,7 +17,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use kinds::{Container, Kind};
 use lines::{Indent, Lines, Wish};
 
-/// The text of `module`, in which all that is unchanged from `source` keeps its bytes. With no change, that is `source`.
+/// The text of `module`, in which all that is unchanged from `source` keeps its bytes. With no change, that is
+/// `source`.
 ///
 /// `source` is the text that the module was parsed from. Statements keep their text when they are moved or cloned. New
 /// and changed ones are printed in the usual way, with the indentation of their neighbours and the file's line ends. A

@@ -1,9 +1,9 @@
 //! Keeps DWARF data right when symbols are renamed.
 //!
-//! A section refers to labels, variables and parameters by name, whichever function they are in. It refers to a register
-//! by `DW_OP_regx` or `DW_OP_bregx`, with the bytes of the name as the digits of one LEB128 number. Such a register
-//! belongs to the function whose label the section named last: a subprogram, a lexical block and an entry of a location
-//! list all start with their address range.
+//! A section refers to labels, variables and parameters by name, whichever function they are in. It refers to a
+//! register by `DW_OP_regx` or `DW_OP_bregx`, with the bytes of the name as the digits of one LEB128 number. Such a
+//! register belongs to the function whose label the section named last: a subprogram, a lexical block and an entry of a
+//! location list all start with their address range.
 
 use ptx_ast::{Integer, ItemKind, Module, Name, Section, SectionEntry, Type};
 use ptx_check::{Binding, SymbolId};

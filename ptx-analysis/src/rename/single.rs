@@ -12,8 +12,8 @@ const PLACEHOLDER: &str = ".";
 
 /// Renames the symbol `old` of the function called `function`, or of the module if that is `None`.
 ///
-/// Of several in a function the outermost is meant, and those that hide it keep their name. A member of a range, such as
-/// `%r5`, gets a declaration of its own beside the range.
+/// Of several in a function the outermost is meant, and those that hide it keep their name. A member of a range, such
+/// as `%r5`, gets a declaration of its own beside the range.
 ///
 /// # Errors
 /// If there is no such symbol, and otherwise as [`rename_with`](crate::rename_with).

@@ -48,7 +48,8 @@ fn renaming_fault(subject: &Subject, is_debug: bool) -> Result<Option<String>> {
     Ok((!is_same).then(|| "the cubins differ".into()))
 }
 
-/// Gives each register a name that no other has, or, as DWARF data needs, one of the same length. Says if there are any.
+/// Gives each register a name that no other has, or, as DWARF data needs, one of the same length. Says if there are
+/// any.
 fn rename_registers(module: &mut Module) -> Result<bool, RenameError> {
     let has_dwarf = module.items.iter().any(|item| matches!(item.kind, ItemKind::Section(_)));
     let swap_case = |c: char| if c.is_ascii_lowercase() { c.to_ascii_uppercase() } else { c.to_ascii_lowercase() };
