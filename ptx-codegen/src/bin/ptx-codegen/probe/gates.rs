@@ -6,6 +6,7 @@ use anyhow::Result;
 use ptx_codegen::targets_meant_by;
 use ptx_oracle::Header;
 use ptx_tables::{TargetInfo, TargetSet, Version};
+use rayon::prelude::*;
 
 use super::assembler::Assembler;
 use super::case::Case;
@@ -14,24 +15,30 @@ use super::condition::condition;
 pub fn measure(assembler: &Assembler<'_>, cases: &mut [Case]) -> Result<()> {
     let line = |(index, case): (usize, &Case)| Some((index, case.line(&case.accepted.as_ref()?.1)));
     let (indices, lines): (Vec<_>, Vec<_>) = cases.iter().enumerate().filter_map(line).unzip();
-    for &target in &assembler.targets {
-        // Each line waits for the next version that may take it. An error mostly says which that is.
-        let errors = assembler.errors(assembler.newest(target), &lines)?;
-        let mut waiting: Vec<_> =
-            (0..lines.len()).filter(|&it| errors[it].is_none()).map(|it| (it, target.since)).collect();
-        for &version in &assembler.versions {
-            let due: Vec<_> = waiting.extract_if(.., |(_, from)| *from <= version).map(|(line, _)| line).collect();
-            let errors = assembler
-                .errors(Header::new(version, target), &Vec::from_iter(due.iter().map(|&it| lines[it].clone())))?;
-            for (line, error) in due.into_iter().zip(errors) {
-                match error {
-                    None => _ = cases[indices[line]].versions.insert(target.index, version),
-                    Some(message) => waiting.push((line, needed_version(&message).unwrap_or(version))),
-                }
+    let by_target = assembler.targets.par_iter().map(|&target| lowest_versions(assembler, target, &lines));
+    for (target, versions) in assembler.targets.iter().zip(by_target.collect::<Result<Vec<_>>>()?) {
+        versions.into_iter().for_each(|(line, version)| _ = cases[indices[line]].versions.insert(target.index, version));
+    }
+    Ok(())
+}
+
+/// The index of each line that a target takes, with the lowest version.
+fn lowest_versions(assembler: &Assembler<'_>, target: &'static TargetInfo, lines: &[String]) -> Result<Vec<(usize, Version)>> {
+    let errors = assembler.errors(assembler.newest(target), lines)?;
+    // Each line waits for the next version that may take it. An error mostly says which that is.
+    let mut waiting: Vec<_> = (0..lines.len()).filter(|&it| errors[it].is_none()).map(|it| (it, target.since)).collect();
+    let mut found = Vec::new();
+    for &version in &assembler.versions {
+        let due: Vec<_> = waiting.extract_if(.., |(_, from)| *from <= version).map(|(line, _)| line).collect();
+        let texts: Vec<_> = due.iter().map(|&line| lines[line].clone()).collect();
+        for (line, error) in due.into_iter().zip(assembler.errors(Header::new(version, target), &texts)?) {
+            match error {
+                None => found.push((line, version)),
+                Some(message) => waiting.push((line, needed_version(&message).unwrap_or(version))),
             }
         }
     }
-    Ok(())
+    Ok(found)
 }
 
 fn needed_version(message: &str) -> Option<Version> {
