@@ -18,10 +18,9 @@ fn code(text: &str) -> impl Iterator<Item = (usize, char)> {
     std::iter::from_fn(move || {
         let (start, rest) = (next, &text[next..]);
         let first = rest.chars().next()?;
-        let through = |skip: usize, end: &str| rest[skip..].find(end).map_or(rest.len(), |at| skip + at + end.len());
         let (length, c) = match rest.as_bytes() {
-            [b'/', b'/', ..] => (through(2, "\n"), ' '),
-            [b'/', b'*', ..] => (through(2, "*/"), ' '),
+            [b'/', b'/', ..] => (rest.find(['\n', '\r']).unwrap_or(rest.len()), ' '),
+            [b'/', b'*', ..] => (rest[2..].find("*/").map_or(rest.len(), |at| at + 4), ' '),
             [b'"', ..] => (rest[1..].find(['"', '\n']).map_or(rest.len(), |at| at + 2), '"'),
             _ => (first.len_utf8(), first),
         };

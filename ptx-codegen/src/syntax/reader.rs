@@ -168,7 +168,7 @@ impl Reader {
 
     fn form(&mut self, pair: Pair) -> Result<(), SpecError> {
         let (before, after) = self.source.text.split_at(pair.as_span().end());
-        let ends_line = after.is_empty() || before.trim_end_matches([' ', '\t', '\u{a0}']).ends_with('\n');
+        let ends_line = after.is_empty() || before.trim_end_matches([' ', '\t', '\u{a0}']).ends_with(['\n', '\r']);
         if !ends_line && children(&pair, Rule::end).next().is_none() {
             return Err(self.at(before.len()).error("expected `;` or `,`"));
         }

@@ -57,7 +57,9 @@ fn the_irregular_notation() {
 #[test]
 fn line_ends_and_marks_change_nothing() {
     let windows = format!("\u{feff}{}", IRREGULAR.replace('\n', "\r\n"));
-    for text in [windows, IRREGULAR.replace("  ", "\u{a0}\t"), IRREGULAR.trim_end().into()] {
+    for text in
+        [windows, IRREGULAR.replace('\n', "\r"), IRREGULAR.replace("  ", "\u{a0}\t"), IRREGULAR.trim_end().into()]
+    {
         assert_eq!(api::listing(paste(&text)), api::listing(paste(IRREGULAR)));
     }
 }

@@ -17,16 +17,23 @@ pub fn measure(assembler: &Assembler<'_>, cases: &mut [Case]) -> Result<()> {
     let (indices, lines): (Vec<_>, Vec<_>) = cases.iter().enumerate().filter_map(line).unzip();
     let by_target = assembler.targets.par_iter().map(|&target| lowest_versions(assembler, target, &lines));
     for (target, versions) in assembler.targets.iter().zip(by_target.collect::<Result<Vec<_>>>()?) {
-        versions.into_iter().for_each(|(line, version)| _ = cases[indices[line]].versions.insert(target.index, version));
+        versions
+            .into_iter()
+            .for_each(|(line, version)| _ = cases[indices[line]].versions.insert(target.index, version));
     }
     Ok(())
 }
 
 /// The index of each line that a target takes, with the lowest version.
-fn lowest_versions(assembler: &Assembler<'_>, target: &'static TargetInfo, lines: &[String]) -> Result<Vec<(usize, Version)>> {
+fn lowest_versions(
+    assembler: &Assembler<'_>,
+    target: &'static TargetInfo,
+    lines: &[String],
+) -> Result<Vec<(usize, Version)>> {
     let errors = assembler.errors(assembler.newest(target), lines)?;
     // Each line waits for the next version that may take it. An error mostly says which that is.
-    let mut waiting: Vec<_> = (0..lines.len()).filter(|&it| errors[it].is_none()).map(|it| (it, target.since)).collect();
+    let mut waiting: Vec<_> =
+        (0..lines.len()).filter(|&it| errors[it].is_none()).map(|it| (it, target.since)).collect();
     let mut found = Vec::new();
     for &version in &assembler.versions {
         let due: Vec<_> = waiting.extract_if(.., |(_, from)| *from <= version).map(|(line, _)| line).collect();

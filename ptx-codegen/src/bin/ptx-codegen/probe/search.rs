@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use ptx_oracle::Header;
-use ptx_tables::{Accepts, Mnemonic, OperandInfo, Shape, TypeKind};
+use ptx_tables::{Accepts, Form, Mnemonic, OperandInfo, Shape, TypeKind};
 
 use super::assembler::Assembler;
 use super::case::{Case, Leaf, Value};
@@ -157,13 +157,13 @@ fn pioneers(cases: &[Case], mut open: Vec<usize>) -> Vec<usize> {
         words.chain(case.leaves.iter().map(|leaf| leaf.info.name)).map(|text| (case.block, text)).collect::<Vec<_>>()
     };
     let mut explored: HashSet<_> = cases.iter().filter(|case| case.accepted.is_some()).flat_map(traits).collect();
+    let started: HashSet<_> = cases.iter().filter(|case| case.accepted.is_some()).map(|case| case.block).collect();
     let mut counts = HashMap::new();
     // An optional operand often comes with an optional modifier, so the barest and the fullest cases are best.
     let ends = |&index: &usize| {
         let case = &cases[index];
-        let is_started = cases.iter().any(|other| other.block == case.block && other.accepted.is_some());
         let size = (case.leaves.len() as isize, case.mnemonic.words().count() as isize);
-        if is_started { (size.0, -size.1) } else { size }
+        if started.contains(&case.block) { (size.0, -size.1) } else { size }
     };
     open.sort_by_cached_key(ends);
     open.retain(|&index| {
@@ -187,11 +187,12 @@ fn guesses(case: &Case, search: &Search, solved: &[&Case]) -> Vec<Vec<Value>> {
             other.mnemonic.modifiers.0.iter().zip(case.mnemonic.modifiers.0).filter(|(a, b)| *a != b).count();
         (other.block != case.block, differences)
     });
+    let forms = forms_by_distance(&case.mnemonic);
     let nearest = search.nearest.as_ref().filter(|nearest| nearest.0 > Miss::Signature);
     let guess = |(position, leaf): (usize, &Leaf)| {
         let mut values = Vec::from_iter(nearest.map(|nearest| nearest.1[position]));
         values.extend(neighbours.iter().find_map(|other| other.value(leaf.info.name)));
-        values.extend(like_other_forms(&case.mnemonic, leaf));
+        values.extend(like_other_forms(&case.mnemonic, &forms, leaf));
         values.extend(solved.iter().find_map(|other| other.value(leaf.info.name)));
         values.extend(usual_values(&case.mnemonic, leaf.info));
         let mut seen = HashSet::new();
@@ -207,9 +208,10 @@ fn guesses(case: &Case, search: &Search, solved: &[&Case]) -> Vec<Vec<Value>> {
     case.leaves.iter().enumerate().map(guess).collect()
 }
 
-/// What the annotated forms of the instruction would put in this place, given these modifiers.
-fn like_other_forms(mnemonic: &Mnemonic, leaf: &Leaf) -> Vec<Value> {
+/// The instruction's forms that say something about their operands, those with the most similar modifiers first.
+fn forms_by_distance(mnemonic: &Mnemonic) -> Vec<&'static Form> {
     let mut forms: Vec<_> = mnemonic.info.forms.iter().collect();
+    forms.retain(|form| form.operands.iter().any(|operand| operand.ty.is_some()));
     forms.sort_by_cached_key(|form| {
         let misses = |row: &&[u8]| {
             row.iter()
@@ -219,7 +221,12 @@ fn like_other_forms(mnemonic: &Mnemonic, leaf: &Leaf) -> Vec<Value> {
         };
         form.rows.iter().map(misses).min()
     });
-    let operands = forms.into_iter().flat_map(|form| form.operands).filter(|other| other.field == leaf.operand.field);
+    forms
+}
+
+/// What these forms would put in this place, given these modifiers.
+fn like_other_forms(mnemonic: &Mnemonic, forms: &[&Form], leaf: &Leaf) -> Vec<Value> {
+    let operands = forms.iter().flat_map(|form| form.operands).filter(|other| other.field == leaf.operand.field);
     let part = if leaf.operand.parts.is_empty() { 0 } else { leaf.info.field.into() };
     let value = |operand: &&'static OperandInfo| {
         let info = operand.parts.get(part).unwrap_or(operand);
