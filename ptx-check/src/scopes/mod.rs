@@ -123,7 +123,10 @@ impl Scopes {
         }
     }
 
-    /// What `name` means here. A label that comes later in an open block counts only if nothing else has the name.
+    /// What `name` means here.
+    ///
+    /// A label that comes later in the innermost block hides outer labels, but nothing else. One that comes later in an
+    /// outer block counts only if nothing else has the name.
     #[inline]
     pub fn resolve(&self, name: &Name) -> Option<Binding> {
         self.shortcut(name).or_else(|| self.resolve_fully(name))
@@ -182,6 +185,10 @@ impl Scopes {
         for (id, entry) in self.find(Key::new(name.as_bytes(), false)) {
             if entry.ahead {
                 label_ahead.get_or_insert(id);
+            } else if matches!(entry.symbol.kind, SymbolKind::Label)
+                && label_ahead.is_some_and(|id| self.is_innermost(self.entry(id)))
+            {
+                return label_ahead.map(single);
             } else if self.is_innermost(entry) {
                 return Some(single(id));
             } else {
