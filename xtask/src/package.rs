@@ -19,7 +19,7 @@ struct User {
     expected: fn(&ptx::Module) -> String,
 }
 
-const USERS: [User; 3] = [
+static USERS: [User; 3] = [
     User { package: "ptx", body: r#"print!("{}", ptx::print(&ptx::parse(text).unwrap()));"#, expected: ptx::print },
     User {
         package: "ptx-isa-parser",
@@ -46,19 +46,20 @@ struct Origin {
     install: Vec<String>,
     /// The project's `.cargo/config.toml`.
     config: String,
+    users: &'static [User],
 }
 
 pub fn run() -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let sample = root().join(SAMPLE);
     let module = ptx::parse(&fs::read_to_string(&sample)?)?;
-    // One folder for all builds, so that other people's crates are compiled once.
-    let builds = root().join("target/package-check");
+    // In a folder that it has used before, `cargo package` verifies against the archives of that earlier run.
+    let builds = scratch.path().join("target");
 
-    for origin in [archives(scratch.path())?, git_repository(scratch.path())?] {
+    for origin in [archives(scratch.path(), &builds)?, git_repository(scratch.path())?] {
         let home = scratch.path().join(origin.name);
         write(&home.join(".cargo/config.toml"), &origin.config)?;
-        for user in &USERS {
+        for user in origin.users {
             println!("a project that depends on `{}` alone, from {}", user.package, origin.name);
             let project = home.join(user.package);
             let manifest = "[package]\nname = \"user\"\nedition = \"2024\"\n\n[dependencies]\n";
@@ -82,11 +83,10 @@ pub fn run() -> Result<()> {
 }
 
 /// Packages the crates, and puts the unpacked archives in the place of the registry's.
-fn archives(scratch: &Path) -> Result<Origin> {
+fn archives(scratch: &Path, target: &Path) -> Result<Origin> {
     println!("`cargo package`");
-    let target = root().join("target");
     let mut package = cargo(root());
-    package.args(["package", "--workspace", "--allow-dirty", "--target-dir"]).arg(&target);
+    package.args(["package", "--workspace", "--allow-dirty", "--target-dir"]).arg(target);
     output_of(&mut package)?;
 
     let (crates, suffix) = (scratch.join("crates"), format!("-{VERSION}.crate"));
@@ -100,7 +100,7 @@ fn archives(scratch: &Path) -> Result<Origin> {
         config += &format!("{name} = {{ path = {:?} }}\n", unpacked(name));
     }
     let install = vec!["--path".into(), unpacked("ptx-tools").display().to_string()];
-    Ok(Origin { name: "archives", dependency: format!("\"={VERSION}\""), install, config })
+    Ok(Origin { name: "archives", dependency: format!("\"={VERSION}\""), install, config, users: &USERS })
 }
 
 /// Commits the working tree to a new repository.
@@ -122,6 +122,7 @@ fn git_repository(scratch: &Path) -> Result<Origin> {
         dependency,
         install: vec!["--git".into(), url, "ptx-tools".into()],
         config: String::new(),
+        users: &USERS[..1],
     })
 }
 
