@@ -13,12 +13,13 @@ const CONSTANT_BYTES: u64 = 64 << 10;
 impl<'m> Checker<'m> {
     pub fn declaration(&mut self, declaration: &'m Declaration) {
         let Declaration { linkage, storage, variables } = declaration;
+        // ptxas takes a declaration without names, and asks nothing of it.
+        if variables.is_empty() {
+            return;
+        }
         let is_usable = self.storage(storage);
         let role = self.state_space(storage);
         self.linkage(*linkage, storage);
-        if variables.is_empty() {
-            self.error(codes::SYNTAX, "a declaration needs a name");
-        }
         for variable in variables {
             self.identifier(&variable.name);
             let mut symbol = Symbol::variable(storage, variable, self.origin);
