@@ -14,6 +14,8 @@ pub(super) trait Kind: PartialEq + Sized + 'static {
 
     fn is_label(&self) -> bool;
 
+    fn has_children(&self) -> bool;
+
     /// The usual text.
     fn text(&self) -> String;
 
@@ -65,6 +67,10 @@ impl Kind for ItemKind {
 
     fn is_label(&self) -> bool {
         false
+    }
+
+    fn has_children(&self) -> bool {
+        matches!(self, Self::Function(_) | Self::Section(_))
     }
 
     fn text(&self) -> String {
@@ -119,6 +125,11 @@ impl Kind for StatementKind {
         matches!(self, Self::Label(_))
     }
 
+    #[inline]
+    fn has_children(&self) -> bool {
+        matches!(self, Self::Block(_))
+    }
+
     fn text(&self) -> String {
         to_text(self)
     }
@@ -153,6 +164,10 @@ impl Kind for SectionEntry {
     #[inline]
     fn is_label(&self) -> bool {
         matches!(self, Self::Label(_))
+    }
+
+    fn has_children(&self) -> bool {
+        false
     }
 
     /// An entry prints only as part of a section.

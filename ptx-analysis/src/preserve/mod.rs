@@ -10,7 +10,7 @@ mod splice;
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use ptx_ast::{Module, Node, SourceId, Statement, StatementKind, Trivia};
+use ptx_ast::{Module, Node, SourceId, Spacing, Statement, StatementKind, Trivia};
 use ptx_parser::Options;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -89,7 +89,8 @@ impl<'a> Printer<'a> {
     }
 
     fn list<K: Kind>(&mut self, list: &mut List<'a, '_, K>, outer: Indent<'a>, mut indent: Indent<'a>) {
-        for node in list.new {
+        let mut nodes = list.new.iter();
+        while let Some(mut node) = nodes.next() {
             let (offset, pending) = (self.offset(node), list.pending());
             if node.kind.trivia().is_some() && offset.is_some_and(|offset| list.absorbed.remove(&offset)) {
                 continue;
@@ -112,13 +113,39 @@ impl<'a> Printer<'a> {
                 indent: if node.kind.is_label() { outer } else { indent },
             });
             K::print(self, &node.kind, old, list, placed.unwrap_or(indent));
-            if let Some(old) = first {
-                self.lines.end_like(range(old).end);
+            if let Some([old, following @ ..]) = old {
+                let mut end = range(old).end;
+                // Most nodes are as they were and where they were, and a run of those is copied in one piece.
+                let is_copied = node.kind.trivia().is_none() && !node.kind.has_children() && node.kind == old.kind;
+                let is_in_place = list.reached == end && list.absorbed.is_empty() && is_copied;
+                let length = if is_in_place { self.unchanged_run(nodes.as_slice(), following, end) } else { 0 };
+                if let Some(last) = following[..length].last() {
+                    self.lines.push_old(end..range(last).end);
+                    let sets_indent = |old: &&Node<K>| {
+                        old.spacing() != Spacing::SameLine && !old.kind.is_label() && old.kind.trivia().is_none()
+                    };
+                    let model = following[..length].iter().rfind(sets_indent);
+                    indent = model.map_or(indent, |model| self.lines.gap_before(range(model).start).indent());
+                    (end, node) = (range(last).end, nodes.nth(length - 1).unwrap_or(node));
+                    (list.next, list.reached) = (list.next + length, end);
+                }
+                self.lines.end_like(end);
             }
             if node.kind.trivia().is_some_and(|trivia| !matches!(trivia, Trivia::Comment(it) if it.is_block())) {
                 self.lines.close();
             }
         }
+    }
+
+    /// How many of `new` are the first of `old`, which follow the offset `end`. None has children or inner comments.
+    fn unchanged_run<K: Kind>(&self, new: &[Node<K>], old: Old<'a, K>, end: usize) -> usize {
+        let is_unchanged = |(index, (new, own)): &(usize, (&Node<K>, &Node<K>))| {
+            let place = range(own);
+            let is_alone = place.start >= end && old.get(index + 1).is_none_or(|next| range(next).start >= place.end);
+            let is_in_place = self.offset(new) == Some(place.start) && new.spacing() == own.spacing();
+            is_alone && is_in_place && !new.kind.has_children() && new.kind == own.kind
+        };
+        new.iter().zip(old).enumerate().take_while(is_unchanged).count()
     }
 
     /// The original node at `offset`.
