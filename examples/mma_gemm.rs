@@ -1,7 +1,7 @@
 //! Prints the kernel `mma_gemm(a, b, c, n, k)`, which sets `C = A * transpose(B)` on the tensor cores of sm_80.
 //!
-//! `A` is `m` by `k` and `B` is `n` by `k`, both `f16`; `C` is `m` by `n` and `f32`. All are stored by rows. `m` and `k`
-//! are multiples of 16, and `n` of 8. Launch a grid of `n / 8` by `m / 16` blocks of one warp.
+//! `A` is `m` by `k` and `B` is `n` by `k`, both `f16`; `C` is `m` by `n` and `f32`. All are stored by rows. `m` and
+//! `k` are multiples of 16, and `n` of 8. Launch a grid of `n / 8` by `m / 16` blocks of one warp.
 
 use ptx::ast::Type::{F16, F16x2, F32, U32};
 use ptx::ast::{Operand, StateSpace};

@@ -72,7 +72,8 @@ fn main() -> Result<(), BuildError> {
         f.assign(phase, f.xor(phase, 1));
     });
 
-    // Row `i` of the tile is lane `i` of tensor memory, and a warp reads its own 32. The lane is the address's upper half.
+    // Row `i` of the tile is lane `i` of tensor memory, and a warp reads its own 32. The lane is the address's upper
+    // half.
     let (row, warp_lanes) = (f.regs::<{ COLUMNS as usize }>(F32), f.mad(warp, 32 << 16, f.bitcast(U32, sums)));
     f.emit(Tcgen05FenceAfter::new());
     f.emit(Tcgen05Ld::new(TmemShape::Shape32x32b, Repeat::X64, B32, Operand::vector(row), Address::new(warp_lanes)));

@@ -1,9 +1,9 @@
 //! Prints the kernel `tma_wgmma(a, b, c, n, k)`, which sets `C = A * transpose(B)` with the tensor memory accelerator
 //! and the warpgroup instructions of sm_90a.
 //!
-//! `A` is `m` by `k` and `B` is `n` by `k`, both `f16`; `C` is `m` by `n` and `f32`. All are stored by rows, and all sizes
-//! are multiples of 64. `a` and `b` are tensor maps, passed by value, with a box of 64 by 64 and the 128-byte swizzle.
-//! Launch a grid of `n / 64` by `m / 64` blocks of 128 threads.
+//! `A` is `m` by `k` and `B` is `n` by `k`, both `f16`; `C` is `m` by `n` and `f32`. All are stored by rows, and all
+//! sizes are multiples of 64. `a` and `b` are tensor maps, passed by value, with a box of 64 by 64 and the 128-byte
+//! swizzle. Launch a grid of `n / 64` by `m / 64` blocks of 128 threads.
 
 use ptx::ast::Operand;
 use ptx::ast::StateSpace::{Global, Shared, SharedCluster};

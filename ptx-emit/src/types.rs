@@ -39,7 +39,8 @@ pub(crate) fn is_integer(ty: Type) -> bool {
     matches!(Kind::of(ty), Kind::Bits | Kind::Unsigned | Kind::Signed) && ty != B128
 }
 
-/// The type in `family` with the size of `ty`, where the first has 8 bits and each next one twice as many; or else `ty`.
+/// The type in `family` with the size of `ty`, where the first has 8 bits and each next one twice as many; or else
+/// `ty`.
 #[inline]
 fn same_size(ty: Type, family: &[Type]) -> Type {
     let bits = ty.bits();

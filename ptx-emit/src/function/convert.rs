@@ -14,8 +14,8 @@ use crate::{List, Reg, Relation, Value};
 impl FunctionBuilder<'_> {
     /// The value as another type, as Rust's `as` gives it, but for NaN to an integer, which is what `cvt` makes it.
     ///
-    /// Integers are cut, or extended by their own sign. A float is rounded to the nearest, or to an integer towards zero
-    /// with saturation. A predicate becomes 0 or 1, and a number becomes whether it is not 0.
+    /// Integers are cut, or extended by their own sign. A float is rounded to the nearest, or to an integer towards
+    /// zero with saturation. A predicate becomes 0 or 1, and a number becomes whether it is not 0.
     #[inline]
     #[track_caller]
     pub fn convert(self, ty: Type, value: impl Into<Value>) -> Reg {

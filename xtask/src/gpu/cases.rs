@@ -63,7 +63,8 @@ fn reduce(gpu: &Gpu, text: &str) -> Result<(Vec<f32>, Vec<f32>)> {
     Ok((download(gpu, &total)?, vec![1.0 + x[..COUNT as usize].iter().sum::<f32>()]))
 }
 
-/// `tile` is the columns and rows of `C` that a block computes. `pass` makes the argument for a matrix with so many rows.
+/// `tile` is the columns and rows of `C` that a block computes. `pass` makes the argument for a matrix with so many
+/// rows.
 fn gemm(
     gpu: &Gpu,
     text: &str,

@@ -17,7 +17,9 @@ macro_rules! call {
     ($gpu:expr, $name:ident($($value:expr => $ty:ty),* $(,)?)) => {{
         let name = stringify!($name);
         // SAFETY: the types are those of the header, and each pointer is to live memory of the size that the call uses.
-        let status = unsafe { $gpu.library.get::<unsafe extern "C" fn($($ty),*) -> c_int>(name.as_bytes())?($($value),*) };
+        let status = unsafe {
+            $gpu.library.get::<unsafe extern "C" fn($($ty),*) -> c_int>(name.as_bytes())?($($value),*)
+        };
         if status == 0 { Ok(()) } else { Err(anyhow!("{name}: {}", $gpu.describe(status)?)) }
     }};
 }
@@ -105,7 +107,9 @@ impl Gpu {
         let (mut module, mut function) = (null_mut(), null_mut());
         let arguments: Vec<_> = arguments.iter().map(Vec::as_ptr).collect();
         call!(self, cuModuleLoadData(&mut module => *mut Handle, text.as_ptr() => *const c_char))?;
-        call!(self, cuModuleGetFunction(&mut function => *mut Handle, module => Handle, kernel.as_ptr() => *const c_char))?;
+        call!(self, cuModuleGetFunction(
+            &mut function => *mut Handle, module => Handle, kernel.as_ptr() => *const c_char,
+        ))?;
         call!(self, cuLaunchKernel(
             function => Handle, grid[0] => c_uint, grid[1] => c_uint, 1 => c_uint,
             threads => c_uint, 1 => c_uint, 1 => c_uint, 0 => c_uint, null_mut() => Handle,
