@@ -37,7 +37,8 @@ pub fn run(options: &Options, report: &mut Report) -> Result<()> {
             let line = format!("  {sign} {line}{}", if breaks { "  // BREAKING" } else { "" });
             changes.entry((section, subject.to_owned())).or_default().push(line);
         };
-        for info in from.lookup.isa.instructions {
+        for info in from.lookup.isa.instructions.iter().filter(|info| from.text_of(info.name) != to.text_of(info.name))
+        {
             for form in forms_lacking(info, &from.lookup, &to.lookup)? {
                 add(Section::Forms, info.name, form, true);
             }
@@ -66,6 +67,18 @@ enum Section {
 }
 
 impl Side {
+    /// All that is written about an instruction and its namesakes. Where that is the same, so are the spellings.
+    fn text_of(&self, name: &str) -> Vec<&str> {
+        let is_related = |other: &str| other.split('.').next() == name.split('.').next();
+        let mut text = Vec::new();
+        for info in self.lookup.isa.instructions.iter().filter(|info| is_related(info.name)) {
+            text.extend(info.fields.iter().map(|field| field.name).chain([info.name]));
+            text.extend(info.forms.iter().flat_map(|form| form.sets.iter().chain([&form.syntax])));
+        }
+        text.extend(self.facts.iter().filter(|it| is_related(it.0)).flat_map(|it| it.1).map(String::as_str));
+        text
+    }
+
     fn read(path: &Path) -> Result<Self> {
         let sources = read_spec(path)?;
         let isa = load(sources.iter().copied())?;
@@ -90,11 +103,16 @@ impl Side {
             }
             for entry in &file.entries {
                 let Subject::Instructions(headings) = &entry.subject else { continue };
+                let opcodes = entry.blocks.iter().flat_map(|block| &block.forms).map(|form| form.opcode);
+                let subjects: Vec<_> = match &headings[..] {
+                    [] => opcodes.collect(),
+                    headings => headings.iter().map(|heading| heading.name).collect(),
+                };
                 let scopes = [&file.head, &entry.head].into_iter().chain(entry.blocks.iter().map(|block| &block.scope));
                 for (text, annotation) in scopes.flat_map(|scope| &scope.annotations) {
                     use Annotation::{Effects, Let, Operands, Rule};
                     if matches!(annotation, Operands { .. } | Effects { .. } | Rule { .. } | Let { .. }) {
-                        headings.iter().for_each(|heading| add(&heading.name, text.tidy()));
+                        subjects.iter().for_each(|subject| add(subject, text.tidy()));
                     }
                 }
             }

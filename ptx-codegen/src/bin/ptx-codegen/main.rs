@@ -13,7 +13,7 @@ use std::io::{self, Write as _};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use clap::{Args, Parser, Subcommand};
 use ptx_codegen::{Output, Source, SpecError, api, emit, load_extended};
 use ptx_tables::Isa;
@@ -71,8 +71,14 @@ impl Spec {
     }
 }
 
+/// The file at `path`, or those with these extensions below it.
+fn read(path: &Path, extensions: &[&str]) -> Result<Vec<Source>> {
+    // The message has its cause in it already.
+    Source::read_with_extensions(path, extensions).map_err(|error| anyhow!("{error}"))
+}
+
 fn read_spec(path: &Path) -> Result<Vec<Source>> {
-    let sources = Source::read(path)?;
+    let sources = read(path, &["ptxspec"])?;
     ensure!(!sources.is_empty(), "there is no `.ptxspec` file in {}", path.display());
     Ok(sources)
 }

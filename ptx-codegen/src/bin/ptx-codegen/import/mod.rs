@@ -21,7 +21,7 @@ use self::known::Disagreement;
 use self::reading::{Reading, Typo};
 use crate::lookup::Lookup;
 use crate::notation::quoted;
-use crate::{Report, Spec};
+use crate::{Report, Spec, read};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -46,11 +46,10 @@ fn regex(pattern: &str) -> Regex {
 
 pub fn run(options: &Options, report: &mut Report) -> Result<()> {
     let lookup = Lookup::new(options.spec.load()?);
-    let lists =
-        options.known.as_deref().map_or(Ok(vec![known::BUILT_IN]), |it| Source::read_with_extensions(it, &["txt"]))?;
+    let lists = options.known.as_deref().map_or(Ok(vec![known::BUILT_IN]), |it| read(it, &["txt"]))?;
     let known: Vec<_> =
         lists.into_iter().map(known::parse).collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
-    let files = Source::read_with_extensions(&options.manual, &["md", "markdown", "txt"])?;
+    let files = read(&options.manual, &["md", "markdown", "txt"])?;
     let sections: Vec<_> = files.into_iter().flat_map(manual::sections).collect();
     ensure!(
         !sections.is_empty(),

@@ -168,12 +168,12 @@ impl Use<'_> {
         wrong + literals.iter().count()
     }
 
-    /// The type that says best what it takes.
-    fn ty(&self) -> String {
-        let types = self.case.mnemonic.isa.words.iter().filter_map(|word| Some((word.text, word.ty?)));
-        let best =
-            types.min_by_key(|(text, ty)| (self.distance(ty, false), self.registers().is_empty() && *text != ".u32"));
-        best.map_or(".b32", |best| best.0).into()
+    /// The type that says best what it takes, and its distance.
+    fn ty(&self) -> (&'static str, usize) {
+        let types =
+            self.case.mnemonic.isa.words.iter().filter_map(|word| Some((word.text, self.distance(word.ty?, false))));
+        let is_constant = self.registers().is_empty();
+        types.min_by_key(|&(text, distance)| (distance, is_constant && text != ".u32")).unwrap_or((".b32", 0))
     }
 }
 
@@ -206,17 +206,20 @@ fn value(uses: &[Use<'_>]) -> Option<String> {
     let Use { case: first, position } = uses[0];
     let (isa, operand) = (first.mnemonic.isa, first.leaves[position].operand);
     let each = |value: &dyn Fn(&Use<'_>) -> String| choice(&Vec::from_iter(uses.iter().map(|it| (it.case, value(it)))));
-    let field_says = |&(name, wider): &(&str, bool)| {
-        uses.iter().all(|it| {
+    let errors = |&(name, wider): &(&str, bool)| {
+        let distance = |it: &Use<'_>| {
             let ty = fields_of(it.case, "Type").find(|field| field.0 == name).and_then(|field| isa.type_info(field.1));
-            ty.is_some_and(|ty| it.distance(ty, wider) == 0 && !it.registers().is_empty())
-        })
+            ty.filter(|_| !it.registers().is_empty()).map(|ty| it.distance(ty, wider))
+        };
+        uses.iter().map(distance).sum::<Option<usize>>()
     };
+    // A field is the best answer unless naming a type for each case makes fewer errors.
+    let to_beat: usize = uses.iter().map(|it| it.ty().1).sum();
     let fields =
         [false, true].into_iter().flat_map(|wider| fields_of(first, "Type").map(move |field| (field.0, wider)));
-    let ty = match fields.into_iter().find(field_says) {
+    let ty = match fields.filter(|field| errors(field).is_some_and(|it| it <= to_beat)).min_by_key(errors) {
         Some((name, wider)) => format!("{name}{}", if wider { " wider" } else { "" }),
-        None => each(&|it| it.ty()).map(|ty| if ty.contains('?') { format!("({ty})") } else { ty })?,
+        None => each(&|it| it.ty().0.into()).map(|ty| if ty.contains('?') { format!("({ty})") } else { ty })?,
     };
 
     // ptxas does not tell roles. A first operand that cannot be a constant is nearly always a result.
