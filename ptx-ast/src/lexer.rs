@@ -42,33 +42,24 @@ pub enum TokenKind {
 
 /// How many bytes at the start can continue a name: letters, digits, `_` and `$`.
 ///
-/// Names are most of all PTX, and mangled ones are long, so this tests eight bytes at a time.
+/// Names are most of all PTX, and mangled ones are long, so this tests sixteen bytes at a time.
 #[inline(always)]
 pub fn name_bytes(bytes: &[u8]) -> usize {
-    const EACH: u64 = u64::MAX / 0xff;
-    // With the top bit of each byte clear, these sums set it for the bytes in a range and carry into no other byte.
-    let within =
-        |word: u64, low: u8, high: u8| (word + EACH * u64::from(0x80 - low)) & !(word + EACH * u64::from(0x7f - high));
     let mut rest = bytes;
-    while let Some((chunk, after)) = rest.split_first_chunk() {
-        let word = u64::from_le_bytes(*chunk);
-        let ascii = word & (EACH * 0x7f);
-        let letters = within(ascii | (EACH * 0x20), b'a', b'z');
-        let allowed = letters | within(ascii, b'0', b'9') | within(ascii, b'_', b'_') | within(ascii, b'$', b'$');
-        let others = (!allowed | word) & (EACH * 0x80);
+    while let Some((chunk, after)) = rest.split_first_chunk::<16>() {
+        // Without branches, this compiles to vector instructions.
+        let others = u128::from_le_bytes(std::array::from_fn(|index| if continues_name(chunk[index]) { 0 } else { 0xff }));
         if others != 0 {
             return bytes.len() - rest.len() + others.trailing_zeros() as usize / 8;
         }
         rest = after;
     }
-    bytes.len() - rest.len() + last_name_bytes(rest)
+    bytes.len() - rest.len() + rest.iter().take_while(|&&byte| continues_name(byte)).count()
 }
 
-#[cold]
-fn last_name_bytes(fewer_than_eight: &[u8]) -> usize {
-    let mut padded = [0; 8];
-    padded[..fewer_than_eight.len()].copy_from_slice(fewer_than_eight);
-    name_bytes(&padded)
+#[inline(always)]
+fn continues_name(byte: u8) -> bool {
+    ((byte | 0x20).wrapping_sub(b'a') < 26) | (byte.wrapping_sub(b'0') < 10) | (byte == b'_') | (byte == b'$')
 }
 
 fn bump_past(lexer: &mut Lexer<'_, TokenKind>, end: &str) -> bool {
