@@ -121,6 +121,14 @@ macro_rules! modifier_enum {
             }
 
             #[inline]
+            fn from_spelling(text: &str) -> Option<Self> {
+                match text {
+                    $($spelling => Some(Self::$variant),)*
+                    _ => None,
+                }
+            }
+
+            #[inline]
             fn index(self) -> usize {
                 self as usize
             }

@@ -28,12 +28,7 @@ pub trait Modifier: Copy + Eq + Debug + Display + 'static {
     }
 
     /// The member with this spelling.
-    fn from_spelling(text: &str) -> Option<Self> {
-        // Spellings are short and alike, so a loop beats a call to compare them.
-        let matches =
-            |spelling: &&str| spelling.len() == text.len() && spelling.bytes().zip(text.bytes()).all(|(a, b)| a == b);
-        Self::SPELLINGS.iter().position(matches).map(|index| Self::ALL[index])
-    }
+    fn from_spelling(text: &str) -> Option<Self>;
 
     /// The modifier as the tables know it.
     #[inline]

@@ -48,13 +48,23 @@ pub fn name_bytes(bytes: &[u8]) -> usize {
     let mut rest = bytes;
     while let Some((chunk, after)) = rest.split_first_chunk::<16>() {
         // Without branches, this compiles to vector instructions.
-        let others = u128::from_le_bytes(std::array::from_fn(|index| if continues_name(chunk[index]) { 0 } else { 0xff }));
+        let (mut others, mut index) = ([0; 16], 0);
+        while index < others.len() {
+            others[index] = if continues_name(chunk[index]) { 0 } else { 0xff };
+            index += 1;
+        }
+        let others = u128::from_le_bytes(others);
         if others != 0 {
             return bytes.len() - rest.len() + others.trailing_zeros() as usize / 8;
         }
         rest = after;
     }
-    bytes.len() - rest.len() + rest.iter().take_while(|&&byte| continues_name(byte)).count()
+    bytes.len() - rest.len() + last_name_bytes(rest)
+}
+
+#[cold]
+fn last_name_bytes(fewer_than_sixteen: &[u8]) -> usize {
+    fewer_than_sixteen.iter().take_while(|&&byte| continues_name(byte)).count()
 }
 
 #[inline(always)]
@@ -68,10 +78,18 @@ fn bump_past(lexer: &mut Lexer<'_, TokenKind>, end: &str) -> bool {
     found.is_some()
 }
 
+/// The length of the first line, without its line end.
+#[inline]
+pub fn line_length(bytes: &[u8]) -> usize {
+    let mut line = &bytes[..memchr::memchr(b'\n', bytes).unwrap_or(bytes.len())];
+    while let [rest @ .., b'\r'] = line {
+        line = rest;
+    }
+    line.len()
+}
+
 fn bump_line(lexer: &mut Lexer<'_, TokenKind>) {
-    let rest = lexer.remainder();
-    let line = &rest[..memchr::memchr(b'\n', rest.as_bytes()).unwrap_or(rest.len())];
-    lexer.bump(line.trim_end_matches('\r').len());
+    lexer.bump(line_length(lexer.remainder().as_bytes()));
 }
 
 /// The text ends at the first line that holds nothing but `.source_end`.

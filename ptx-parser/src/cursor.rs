@@ -3,7 +3,7 @@
 //! The cursor always rests on the first byte of a token. Most decisions need only that byte, so the lexer runs only
 //! for words, numbers and strings, and not even for the plainest of those.
 
-use ptx_ast::lexer::{TokenKind, first_token, name_bytes};
+use ptx_ast::lexer::{TokenKind, first_token, line_length, name_bytes};
 use ptx_ast::{
     Comment, Diagnostic, LineMarker, MAX_NESTING, Name, Node, Origin, SourceId, Spacing, Span, StringLiteral, Trivia,
 };
@@ -191,21 +191,28 @@ impl<'a> Parser<'a> {
     #[inline(never)]
     fn skip_trivia(&mut self) {
         while matches!(self.byte, b'/' | b'#') {
-            let (kind, text) = self.peek();
-            let (origin, spacing, length) = (self.span(self.at, self.at + text.len()), self.spacing(), text.len());
-            let mut keep = |trivia| self.pending.push(Node::placed(trivia, origin, spacing));
-            match (kind, text.strip_prefix("//")) {
-                (_, Some(line)) => {
-                    push_with(&mut self.pending, || Node::placed(Comment::from_token(line).into(), origin, spacing))
-                }
-                (Some(TokenKind::Comment), _) => keep(Comment::block(&text[2..length - 2]).into()),
-                (Some(TokenKind::LineMarker), _) => match line_marker(text) {
-                    Some(marker) => keep(Trivia::LineMarker(marker)),
-                    None => return,
-                },
-                _ => return,
-            }
-            self.skip_blanks(self.at + length);
+            let (start, spacing) = (self.at, self.spacing());
+            let length = if self.ahead().starts_with(b"//") {
+                let length = line_length(self.ahead());
+                let (text, origin) = (&self.text[start + 2..start + length], self.span(start, start + length));
+                push_with(&mut self.pending, || Node::placed(Comment::from_token(text).into(), origin, spacing));
+                length
+            } else {
+                let Some((trivia, length)) = self.rare_trivia() else { return };
+                self.pending.push(Node::placed(trivia, self.span(start, start + length), spacing));
+                length
+            };
+            self.skip_blanks(start + length);
+        }
+    }
+
+    /// The block comment or line marker at the cursor, and its length.
+    #[inline(never)]
+    fn rare_trivia(&self) -> Option<(Trivia, usize)> {
+        match self.peek() {
+            (Some(TokenKind::Comment), text) => Some((Comment::block(&text[2..text.len() - 2]).into(), text.len())),
+            (Some(TokenKind::LineMarker), text) => Some((Trivia::LineMarker(line_marker(text)?), text.len())),
+            _ => None,
         }
     }
 
@@ -213,10 +220,7 @@ impl<'a> Parser<'a> {
     #[inline]
     pub(crate) fn flush_trivia<K>(&mut self, list: &mut impl Extend<Node<K>>, wrap: impl Fn(Trivia) -> K) {
         if !self.pending.is_empty() {
-            list.extend(self.pending.drain(..).map(|node| {
-                let (origin, spacing) = (node.origin(), node.spacing());
-                Node::placed(wrap(node.kind), origin, spacing)
-            }));
+            list.extend(self.pending.drain(..).map(|node| node.map(&wrap)));
         }
     }
 

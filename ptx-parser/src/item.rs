@@ -31,10 +31,11 @@ pub(crate) const DIRECTIVES: &[&str] = &[
 impl Parser<'_> {
     /// Appends all items.
     pub(crate) fn module(&mut self, items: &mut Vec<Item>) -> Result<()> {
+        // Enough for a header with its comments, and a kernel.
+        items.reserve_exact(12);
         loop {
             self.flush_trivia(items, ItemKind::Trivia);
             if self.at_end() {
-                items.shrink_to_fit();
                 return Ok(());
             }
             let (start, spacing) = (self.at, self.spacing());

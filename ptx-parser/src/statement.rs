@@ -27,7 +27,9 @@ impl Parser<'_> {
     pub(crate) fn body(&mut self) -> Result<Vec<Statement>> {
         let mut statements = Vec::with_capacity(self.guess_body_length());
         self.block(&mut statements)?;
-        statements.shrink_to_fit();
+        if statements.capacity() > statements.len() + 8 {
+            statements.shrink_to_fit();
+        }
         Ok(statements)
     }
 

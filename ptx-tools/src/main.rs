@@ -10,6 +10,10 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::output::{Outcome, Status};
 
+/// A run is short and fills fresh memory, so page faults dominate it. This allocator has far fewer.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Format, check, retarget and inspect NVIDIA PTX.
 #[derive(Parser)]
 #[command(

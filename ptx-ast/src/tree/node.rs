@@ -98,6 +98,12 @@ impl<Kind> Node<Kind> {
         Self { kind, place: Place::new(origin, spacing) }
     }
 
+    /// A node in the same place whose kind is made from this one's.
+    #[inline]
+    pub fn map<Other>(self, convert: impl FnOnce(Kind) -> Other) -> Node<Other> {
+        Node { kind: convert(self.kind), place: self.place }
+    }
+
     /// Where it came from.
     #[inline]
     pub fn origin(&self) -> Origin {
