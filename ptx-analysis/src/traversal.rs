@@ -44,9 +44,9 @@ macro_rules! nodes {
 
             /// Visits a parameter or result.
             visit_parameter visit_parameter_mut (Parameter) {
-                let Parameter { name, trivia, .. } = node;
+                let Parameter { name, leading_trivia, trivia, .. } = node;
                 name.declare(visitor);
-                for comment in trivia {
+                for comment in [leading_trivia, trivia].into_iter().flatten() {
                     comment.kind.accept(visitor);
                 }
             }

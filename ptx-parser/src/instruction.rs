@@ -134,7 +134,9 @@ impl<'a> Parser<'a> {
         mut operands: Vec<Operand>,
         mismatch: Mismatch,
     ) -> Result<Read> {
-        if !self.options.unknown_instructions {
+        // `mul .wide.s32` is not new but wrong, and would print as the valid `mul.wide.s32`.
+        let is_split_name = || spelling.contains(' ') && ISA.mnemonic(&spelling.replace(' ', ""), &[]).is_ok();
+        if !self.options.unknown_instructions || is_split_name() {
             // A stray byte ends a mnemonic early, and is then the real fault.
             let is_cut_short = self.at == self.token_end && !self.at_end() && self.peek().0.is_none();
             let error = Diagnostic::mismatch(self.since(head.start), mismatch);

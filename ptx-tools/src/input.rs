@@ -39,6 +39,16 @@ fn is_swallowed_by_comment(text: &str) -> bool {
     lines.next().is_some_and(|line| line.starts_with("//") && line.contains("\r.version")) && lines.next().is_none()
 }
 
+/// A line of a message with its line feed, without its middle if a huge name has made it very long.
+fn shortened(line: &str) -> String {
+    const KEPT_AT_EACH_END: usize = 500;
+    let mut offsets = line.char_indices().map(|(offset, _)| offset);
+    match (offsets.nth(KEPT_AT_EACH_END), offsets.nth_back(KEPT_AT_EACH_END)) {
+        (Some(head), Some(tail)) => format!("{}...{}\n", &line[..head], &line[tail..]),
+        _ => format!("{line}\n"),
+    }
+}
+
 /// Reads to the end, or to one byte past the limit. A file whose size says that it is too large is not read.
 fn read_bytes(path: Option<&Path>) -> io::Result<Option<Vec<u8>>> {
     let (mut bytes, most) = (Vec::new(), MAX_INPUT as u64);
@@ -112,7 +122,8 @@ impl Input {
     pub fn render(&self, module: &Module, diagnostics: &[Diagnostic]) -> String {
         let is_colored = anstream::AutoStream::choice(&io::stderr()) != anstream::ColorChoice::Never;
         let report = if is_colored { self.report(module).colored() } else { self.report(module) };
-        let mut text: String = diagnostics.iter().take(SCREENFUL).map(|fault| report.render(fault) + "\n\n").collect();
+        let render = |fault| report.render(fault).lines().map(shortened).collect::<String>() + "\n";
+        let mut text: String = diagnostics.iter().take(SCREENFUL).map(render).collect();
         if diagnostics.len() > SCREENFUL {
             text += &format!("{}: {} more not shown\n", self.name, diagnostics.len() - SCREENFUL);
         }

@@ -94,6 +94,14 @@ fn a_flood_of_faults_is_cut_to_a_screenful() {
 }
 
 #[test]
+fn a_huge_name_is_cut_from_a_message() {
+    let text = format!(".version 8.0 .target sm_80 .entry k() {{ bra {}; }}", "a".repeat(100_000));
+    let ran = Folder::with([("a", text)]).run("check a");
+    assert!(ran.2.len() < 2000);
+    assert_refusal(ran, 1, "a...a");
+}
+
+#[test]
 fn wrong_usage_and_unreadable_files_exit_with_2() {
     let folder = Folder::with([("a", MESSY)]);
     assert_refusal(folder.run("fmt missing"), 2, "missing: ");

@@ -67,10 +67,11 @@ fn signatures() {
 }
 
 #[test]
-fn a_prototype_needs_no_semicolon() {
+fn only_a_kernel_prototype_needs_its_semicolon() {
     let with = ".extern .func f(); .pragma \"nounroll\"; .extern .func g; .global .u32 x; .extern .func h();";
     let without = ".extern .func f() .pragma \"nounroll\"; .extern .func g .global .u32 x; .extern .func h()";
     assert_eq!(parse(without).unwrap(), parse(with).unwrap());
+    assert!(parse(".extern .entry k();").is_ok() && parse(".extern .entry k()").is_err());
 }
 
 #[test]

@@ -47,6 +47,7 @@ fn a_bad_item_is_one_fault_and_the_next_is_read() {
         ".global .u32 a[2] = {1, 2;",
         ".global .u32 a",
         ".entry e(.param .u33 a,\n.param .u32 b)\n{\n.shared .u32 s;\nret;\n}",
+        ".entry e()\n.reg .b32 r;\nret;\n}",
         ".section .debug_info {\n.b7 1\n.b8 2\n}",
         ".struct s {\n.u32 a;\n};",
         "}\nadd.s32 d, a, b;\nret;\n}",

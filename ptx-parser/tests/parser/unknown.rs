@@ -27,6 +27,12 @@ fn a_known_opcode_may_have_a_new_modifier_or_more_operands() {
 }
 
 #[test]
+fn a_known_name_with_a_space_in_it_stays_an_error() {
+    assert!(keep("mul .wide.s32 d, a, b;").is_err());
+    assert_eq!(unknown("mul .wide.s33 d, a, b;").modifiers, [".wide", ".s33"]);
+}
+
+#[test]
 fn known_instructions_stay_typed_and_bad_grammar_stays_an_error() {
     assert!(matches!(keep("add.s32 d, a, b;"), Ok(StatementKind::Instruction { .. })));
     assert!(keep("warp9 a b;").is_err());
