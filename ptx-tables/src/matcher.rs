@@ -32,6 +32,9 @@ impl Isa {
         let mnemonic = blank.with_modifiers(written()).or_else(|mismatch| {
             let is_ignored =
                 |text| info.ignored.contains(&text) || self.ignored.contains(&text) && !blank.ever_takes(text);
+            if !written().any(is_ignored) {
+                return Err(mismatch);
+            }
             blank.with_modifiers(written().filter(|&text| !is_ignored(text))).map_err(|_| mismatch)
         })?;
 

@@ -4,6 +4,7 @@ mod bench;
 mod conform;
 mod examples;
 mod gpu;
+mod limits;
 mod package;
 
 use std::path::Path;
@@ -22,6 +23,8 @@ enum Task {
     Conform(conform::Options),
     /// Launch the examples on a GPU, and compare their results with the CPU's.
     Gpu,
+    /// Run every command on huge and hostile input, under caps on time and memory.
+    Limits(limits::Options),
     /// Package the crates, and use them from outside the checkout.
     Package,
 }
@@ -31,6 +34,7 @@ fn main() -> ExitCode {
         Task::Bench(options) => bench::run(&options).map(|()| true),
         Task::Conform(options) => conform::run(options),
         Task::Gpu => gpu::run(),
+        Task::Limits(options) => limits::run(options),
         Task::Package => package::run().map(|()| true),
     };
     match passed {
