@@ -25,6 +25,7 @@ pub struct InstructionInfo {
     /// Whether `Instruction` holds the struct without a box.
     pub inline: bool,
     /// The modifiers that ptxas skips where no form has them.
+    /// One after a `!` is an exception to [`Isa::ignored`](crate::Isa::ignored).
     pub ignored: &'static [&'static str],
     /// The modifier fields, in the order in which they print.
     pub fields: &'static [Field],

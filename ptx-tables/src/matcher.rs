@@ -30,8 +30,11 @@ impl Isa {
         let blank = Mnemonic { isa: self, info, modifiers: Modifiers::default() };
         let written = || split_modifiers(&joined[info.name.len()..]).chain(spaced.iter().copied());
         let mnemonic = blank.with_modifiers(written()).or_else(|mismatch| {
-            let is_ignored =
-                |text| info.ignored.contains(&text) || self.ignored.contains(&text) && !blank.ever_takes(text);
+            let is_exempt = |text| info.ignored.iter().any(|word| word.strip_prefix('!') == Some(text));
+            let is_ignored = |text| {
+                info.ignored.contains(&text)
+                    || self.ignored.contains(&text) && !is_exempt(text) && !blank.ever_takes(text)
+            };
             if !written().any(is_ignored) {
                 return Err(mismatch);
             }

@@ -139,5 +139,7 @@ bitflags::bitflags! {
         const UNIFIED = 1 << 17;
         /// Only with one of [`OperandInfo::selectors`].
         const NEEDS_SELECTOR = 1 << 18;
+        /// With a warning: an address without its brackets, a vector for a scalar, or a scalar for a vector.
+        const LAX = 1 << 19;
     }
 }

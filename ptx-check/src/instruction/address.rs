@@ -1,7 +1,7 @@
 //! Addresses, variables used for their address, and the handles of textures and surfaces.
 
 use ptx_ast::tables::{Accepts, TypeKind};
-use ptx_ast::{Address, Diagnostic, Effects, Element, Function, ISA, Modifier, Operand, StateSpace, Type};
+use ptx_ast::{Address, Diagnostic, Effects, Element, Function, ISA, Modifier, Name, Operand, StateSpace, Type};
 
 use super::Note;
 use super::operand::{Checked, Named, Operands};
@@ -34,6 +34,11 @@ impl<'a> Operands<'a> {
                 let array = self.element(element)?;
                 return self.base(slot, array);
             }
+            Operand::Name(name) if slot.accepts(Accepts::LAX) => return self.bare_address(slot, name),
+            Operand::Offset(sum) if slot.accepts(Accepts::LAX) => {
+                self.checker.integer_offset(Some(&sum.offset))?;
+                return self.bare_address(slot, &sum.name);
+            }
             _ => return self.wrong_kind(slot, operand),
         };
         self.checker.integer_offset(offset.as_ref())?;
@@ -51,6 +56,12 @@ impl<'a> Operands<'a> {
             self.unified(slot, named)?;
         }
         self.base(slot, named)
+    }
+
+    #[cold]
+    fn bare_address(&mut self, slot: &Slot, base: &'a Name) -> Checked {
+        self.base(slot, self.lookup(base)?)?;
+        self.dubious(slot, "is an address, and should be in square brackets")
     }
 
     /// A part of `[a, b]`, or all of `[a]` where the other parts are optional.
@@ -81,7 +92,10 @@ impl<'a> Operands<'a> {
         let is_typed = slot.info.ty.is_some();
         match &named.symbol.kind {
             _ if !slot.info.handles.is_empty() => self.handle(slot, named),
-            SymbolKind::Variable(register) if register.space == StateSpace::Reg && is_integer(register) => {
+            SymbolKind::Variable(register)
+                if register.space == StateSpace::Reg
+                    && (is_integer(register) || is_typed && register.lanes == 0 && register.ty == Type::F16x2) =>
+            {
                 if !slot.takes.registers.contains(register.ty) {
                     return self.wrong_type(slot, &slot.takes, named, register.ty);
                 }
@@ -93,6 +107,10 @@ impl<'a> Operands<'a> {
             SymbolKind::Variable(variable)
                 if variable.space != StateSpace::Reg && (slot.info.space.is_some() || !is_typed) =>
             {
+                if variable.ty.kind() == TypeKind::Opaque && !slot.accepts(Accepts::SYMBOL) {
+                    let found = named.symbol.describe();
+                    return self.dubious(slot, format_args!("is the address of data, but `{}` is {found}", named.name));
+                }
                 self.variable_in_space(slot, named, variable)?;
                 if variable.space == StateSpace::Param { self.parameter_access(slot, named, variable) } else { Ok(()) }
             }
@@ -125,8 +143,7 @@ impl<'a> Operands<'a> {
             Some(space) => declared_space(space) == variable.space,
             None => matches!(variable.space, StateSpace::Global | StateSpace::Shared | StateSpace::Local),
         };
-        let is_data = variable.ty.kind() != TypeKind::Opaque || slot.accepts(Accepts::SYMBOL);
-        if is_reachable && is_data {
+        if is_reachable {
             return Ok(());
         }
         let space = slot.space.map_or("a generic".into(), |space| format!("a `{space}`"));

@@ -124,8 +124,13 @@ impl<'a> Operands<'a> {
                 self.fault(codes::OPERAND_KIND, slot, format_args!("needs a selector: {}", selectors(slot)))
             }
             Operand::Name(name) => self.name(slot, self.lookup(name)?),
-            Operand::Select(_) | Operand::Offset(_) if self.variant.has_selectors => {
-                self.fault(codes::OPERAND_KIND, slot, "takes neither a sum nor a component of a vector")
+            Operand::Select(_) if self.variant.has_selectors => {
+                self.fault(codes::OPERAND_KIND, slot, "takes no component of a vector")
+            }
+            Operand::Offset(_)
+                if self.variant.has_selectors && !(slot.info.selectors.is_empty() && slot.accepts(Accepts::IMM)) =>
+            {
+                self.wrong_kind(slot, operand)
             }
             Operand::Select(select) => {
                 let named = self.component(select)?;
@@ -145,6 +150,10 @@ impl<'a> Operands<'a> {
             Operand::Vector(elements) => self.vector(slot, elements),
             _ => match self.evaluate(operand)? {
                 Some(value) if slot.lengths.contains(&0) => self.constant(slot, &slot.takes, operand, value),
+                Some(value) if slot.overlooks_length(0) => {
+                    self.constant(slot, &slot.takes, operand, value)?;
+                    self.dubious(slot, format_args!("takes {}, not a constant", slot.describe_lengths()))
+                }
                 _ => self.wrong_kind(slot, operand),
             },
         }
@@ -210,15 +219,23 @@ impl<'a> Operands<'a> {
             SymbolKind::Variable(variable) => vec![variable.ty],
             _ => return self.wrong_name(slot, named),
         };
-        let choices = slot.elements(lanes.into());
+        let mut choices = slot.elements(lanes.into());
         if choices.iter().all(Option::is_none) {
             let message =
                 format!("takes {}, but `{}` is {}", slot.describe_lengths(), named.name, named.symbol.describe());
-            return self.fault_about(codes::VECTOR_LENGTH, slot, named, message);
+            if !slot.overlooks_length(lanes.into()) {
+                return self.fault_about(codes::VECTOR_LENGTH, slot, named, message);
+            }
+            self.dubious(slot, message)?;
+            choices[0] = Some(slot.takes);
         }
         let fits = |takes: &Takes, ty| if lanes == 0 { takes.registers.contains(ty) } else { takes.fits_vector_of(ty) };
         if choices.iter().flatten().any(|takes| types.iter().any(|&ty| fits(takes, ty))) {
             return Ok(());
+        }
+        // Where a modifier asks for a predicate, ptxas cannot tell one from a pair of halves.
+        if lanes == 0 && types[0] == Type::F16x2 && slot.takes.ty == Type::Pred.word() && !slot.has_fixed_type() {
+            return self.dubious(slot, format_args!("takes `.pred`, but `{}` is `.f16x2`", named.name));
         }
         self.wrong_type(slot, choices.iter().flatten().next().unwrap_or(&slot.takes), named, types[0])
     }
@@ -352,6 +369,14 @@ impl Operands<'_> {
         Err(Fault::Wrong(
             self.checker.error_about(code, named.name, named.symbol, self.sentence(slot, complaint)).into(),
         ))
+    }
+
+    /// Lets pass, with a warning, what only gets through ptxas for want of a check.
+    #[cold]
+    pub fn dubious(&mut self, slot: &Slot, complaint: impl Display) -> Checked {
+        let warning = Diagnostic::warning(codes::DUBIOUS_OPERAND, self.checker.origin, self.sentence(slot, complaint));
+        self.notes.push(Note::Report(warning.into()));
+        Ok(())
     }
 
     fn sentence(&self, slot: &Slot, complaint: impl Display) -> String {

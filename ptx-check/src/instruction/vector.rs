@@ -7,7 +7,7 @@
 use ptx_ast::tables::{Accepts, TypeKind};
 use ptx_ast::{Modifier, Operand, Type, Value};
 
-use super::operand::{Checked, Named, Operands};
+use super::operand::{Checked, Named, Operands, is_component};
 use super::slot::{Slot, Takes, bit_type};
 use crate::codes;
 use crate::scopes::SymbolKind;
@@ -18,6 +18,11 @@ impl Slot {
         let can_pack = self.accepts(Accepts::PACK) && matches!(length, 2 | 4) && self.lengths.contains(&0);
         let part = can_pack.then(|| bit_type(self.takes.bits() / length as u32)).flatten();
         [self.lengths.contains(&length).then_some(self.takes), part.map(|ty| Takes::new(ty.word(), false))]
+    }
+
+    /// Whether ptxas lets this length pass, though it is a vector for a scalar or the reverse.
+    pub fn overlooks_length(&self, length: usize) -> bool {
+        self.accepts(Accepts::LAX) && self.lengths.contains(&0) == (length > 0)
     }
 }
 
@@ -80,10 +85,14 @@ impl Element<'_> {
 
 impl<'a> Operands<'a> {
     pub fn vector(&mut self, slot: &Slot, elements: &'a [Operand]) -> Checked {
-        let choices = slot.elements(elements.len());
+        let mut choices = slot.elements(elements.len());
         if elements.is_empty() || choices.iter().all(Option::is_none) {
             let complaint = format!("takes {}, but has a vector of {}", slot.describe_lengths(), elements.len());
-            return self.fault(codes::VECTOR_LENGTH, slot, complaint);
+            if elements.is_empty() || !slot.overlooks_length(elements.len()) {
+                return self.fault(codes::VECTOR_LENGTH, slot, complaint);
+            }
+            self.dubious(slot, complaint)?;
+            choices[0] = Some(slot.takes);
         }
 
         let preferred = choices.iter().flatten().next().unwrap_or(&slot.takes);
@@ -144,6 +153,10 @@ impl<'a> Operands<'a> {
     fn vector_element(&mut self, slot: &Slot, operand: &'a Operand) -> Checked<Option<Element<'a>>> {
         let (named, is_whole) = match operand {
             Operand::Name(name) => (self.lookup(name)?, true),
+            Operand::Select(select) if !is_component(&select.selector) => {
+                self.dubious(slot, format_args!("takes no selector such as `{}` on an element", select.selector))?;
+                (self.lookup(&select.name)?, true)
+            }
             Operand::Select(select) => (self.component(select)?, false),
             Operand::Sink if slot.accepts(Accepts::SINK) => return Ok(None),
             _ => {
@@ -155,7 +168,10 @@ impl<'a> Operands<'a> {
         };
         let ty = match (named.symbol.as_register(), &named.symbol.kind) {
             (Some(register), _) if register.lanes == 0 || !is_whole => Some(register.ty),
-            (_, &SymbolKind::Special(special)) if slot.is_source() && (special.lanes == 0 || !is_whole) => {
+            (_, &SymbolKind::Special(special)) if special.lanes == 0 || !is_whole => {
+                if !slot.is_source() {
+                    self.dubious(slot, format_args!("writes to `{}`, which is read-only", named.name))?;
+                }
                 self.special(named, special).next()
             }
             _ => None,

@@ -319,7 +319,7 @@ impl Reader {
                 }
             },
             (Rule::ignored, ..) if !self.file.entries.is_empty() => {
-                Annotation::Ignored(listed(Rule::words, Rule::word))
+                Annotation::Ignored(listed(Rule::skipped, Rule::skip))
             }
             (Rule::instruction, Some(first), summary, _) => {
                 self.heading(Heading { text, name: first, type_name: name, summary });
@@ -346,7 +346,7 @@ impl Reader {
                         Declaration::Type { name, kind: last_name, bits: all(Rule::integer)[0], attributes: calls() }
                     }
                     Rule::repeatable => Declaration::Repeatable(listed(Rule::words, Rule::word)),
-                    Rule::ignored => Declaration::Ignored(listed(Rule::words, Rule::word)),
+                    Rule::ignored => Declaration::Ignored(listed(Rule::skipped, Rule::skip)),
                     Rule::versions => Declaration::Versions(all(Rule::version)),
                     Rule::target => Declaration::Target { name, since: all(Rule::version)[0], attributes: calls() },
                     _ => Declaration::TargetList { name, targets: listed(Rule::targets, Rule::name) },
