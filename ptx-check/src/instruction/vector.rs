@@ -153,9 +153,13 @@ impl<'a> Operands<'a> {
     fn vector_element(&mut self, slot: &Slot, operand: &'a Operand) -> Checked<Option<Element<'a>>> {
         let (named, is_whole) = match operand {
             Operand::Name(name) => (self.lookup(name)?, true),
-            Operand::Select(select) if !is_component(&select.selector) => {
+            Operand::Select(select) if !is_component(&select.selector) && !slot.accepts(Accepts::MIXED) => {
+                let named = self.lookup(&select.name)?;
+                if named.symbol.as_register().is_none_or(|register| register.ty.bits() != 32) {
+                    self.component(select)?;
+                }
                 self.dubious(slot, format_args!("takes no selector such as `{}` on an element", select.selector))?;
-                (self.lookup(&select.name)?, true)
+                (named, true)
             }
             Operand::Select(select) => (self.component(select)?, false),
             Operand::Sink if slot.accepts(Accepts::SINK) => return Ok(None),
@@ -168,7 +172,9 @@ impl<'a> Operands<'a> {
         };
         let ty = match (named.symbol.as_register(), &named.symbol.kind) {
             (Some(register), _) if register.lanes == 0 || !is_whole => Some(register.ty),
-            (_, &SymbolKind::Special(special)) if special.lanes == 0 || !is_whole => {
+            (_, &SymbolKind::Special(special))
+                if (special.lanes == 0 || !is_whole) && (slot.is_source() || !slot.accepts(Accepts::MIXED)) =>
+            {
                 if !slot.is_source() {
                     self.dubious(slot, format_args!("writes to `{}`, which is read-only", named.name))?;
                 }

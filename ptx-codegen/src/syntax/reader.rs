@@ -379,6 +379,7 @@ fn describe(rule: Rule) -> Option<&'static str> {
     Some(match rule {
         Rule::end => "`;`",
         Rule::name | Rule::names | Rule::dotted | Rule::operand_name | Rule::register => "a name",
+        Rule::skip | Rule::skipped => "a modifier",
         Rule::word | Rule::words | Rule::modifier | Rule::undotted | Rule::stem | Rule::member => "a modifier",
         Rule::members => "a list of members in braces",
         Rule::operand | Rule::operands | Rule::value => "an operand",
