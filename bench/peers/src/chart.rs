@@ -14,7 +14,8 @@ pub fn bars(title: &str, mut bars: Vec<(&str, f64)>) -> String {
     );
     for (index, &(name, value)) in bars.iter().enumerate() {
         let (y, width) = (40 + ROW * index, (LONGEST * value / bars[0].1).max(1.0));
-        let (color, baseline, digits) = (if name == ours { "#2a7ab9" } else { "#999" }, y + 16, usize::from(value < 10.0));
+        let (color, baseline, digits) =
+            (if name == ours { "#2a7ab9" } else { "#999" }, y + 16, usize::from(value < 10.0));
         svg += &format!(
             "<text x='96' y='{baseline}' text-anchor='end'>{name}</text>\
              <rect x='104' y='{y}' width='{width:.0}' height='22' fill='{color}'/>\
