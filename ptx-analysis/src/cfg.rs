@@ -38,17 +38,38 @@ pub enum Edge {
     Exit,
 }
 
-/// A branch names something that is no label in its scope.
+/// Why a function has no control-flow graph.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("a branch in `{function}` goes to `{name}`, which is not a label in its scope")]
-#[non_exhaustive]
-pub struct UnknownLabel {
-    /// The function.
-    pub function: Name,
-    /// The name.
-    pub name: Name,
-    /// The statement that has it.
-    pub origin: Origin,
+pub enum CfgError {
+    /// A branch names something that is no label in its scope.
+    #[error("a branch in `{function}` goes to `{name}`, which is not a label in its scope")]
+    UnknownLabel {
+        /// The function.
+        function: Name,
+        /// The name.
+        name: Name,
+        /// The statement that has it.
+        origin: Origin,
+    },
+    /// Ranges and shared lists let a short text stand for a huge number of `brx.idx` cases.
+    #[error("`{function}` has more than {limit} branch targets and edges, the limit for a function of its size")]
+    TooLarge {
+        /// The function.
+        function: Name,
+        /// The limit.
+        limit: usize,
+        /// The statement that passed it.
+        origin: Origin,
+    },
+}
+
+/// The most list entries and edges for a body: 64 for each statement and written target, and at least 65,536.
+fn size_limit(body: &[Statement]) -> usize {
+    let size = |statement: &Statement| match &statement.kind {
+        StatementKind::BranchTargets(list) => list.targets.len(),
+        _ => 1,
+    };
+    (64 * crate::body::statements(body).map(size).sum::<usize>()).max(1 << 16)
 }
 
 /// The control-flow graph of a function. Blocks are numbered in source order, and the last is an empty exit block.
@@ -65,8 +86,8 @@ impl<'a> Cfg<'a> {
     /// Builds the graph. That of a prototype has one empty block besides the exit.
     ///
     /// # Errors
-    /// If a branch has no label to go to.
-    pub fn new(function: &'a Function) -> Result<Self, UnknownLabel> {
+    /// If a branch has no label to go to, or the graph would be far larger than the function.
+    pub fn new(function: &'a Function) -> Result<Self, CfgError> {
         let body = function.body.as_deref().unwrap_or_default();
         let mut builder = Builder {
             cfg: Self { function, graph: DiGraph::new(), instructions: Vec::with_capacity(body.len()) },
@@ -75,13 +96,23 @@ impl<'a> Cfg<'a> {
             jumps: Vec::new(),
             labels: FxHashMap::default(),
             lists: FxHashMap::default(),
+            listed: 0,
         };
         builder.current();
         let (mut scopes, mut result) = (Scopes::new(), Ok(()));
         scopes.enter_function(function);
+        let limit = size_limit(body);
         walk_statements(body, &mut scopes, &mut |statement, declared, scopes| {
-            if let (Err(name), Ok(())) = (builder.add(statement, declared, scopes), &result) {
-                result = Err(UnknownLabel { function: function.name.clone(), name, origin: statement.origin() });
+            if result.is_err() {
+                return;
+            }
+            let place = || (function.name.clone(), statement.origin());
+            if let Err(name) = builder.add(statement, declared, scopes, limit + 1) {
+                let (function, origin) = place();
+                result = Err(CfgError::UnknownLabel { function, name, origin });
+            } else if builder.listed + builder.jumps.len() > limit {
+                let (function, origin) = place();
+                result = Err(CfgError::TooLarge { function, limit, origin });
             }
         });
         result.map(|()| builder.finish())
@@ -126,6 +157,8 @@ struct Builder<'a> {
     labels: FxHashMap<SymbolId, NodeIndex>,
     /// The labels of each `.branchtargets` list.
     lists: FxHashMap<SymbolId, Vec<SymbolId>>,
+    /// The number of labels in all lists.
+    listed: usize,
 }
 
 impl<'a> Builder<'a> {
@@ -140,8 +173,14 @@ impl<'a> Builder<'a> {
         })
     }
 
-    /// Fails with the name that should be a label.
-    fn add(&mut self, statement: &'a Statement, declared: &[SymbolId], scopes: &Scopes) -> Result<(), Name> {
+    /// Fails with the name that should be a label. A list is cut to `room` labels.
+    fn add(
+        &mut self,
+        statement: &'a Statement,
+        declared: &[SymbolId],
+        scopes: &Scopes,
+        room: usize,
+    ) -> Result<(), Name> {
         match &statement.kind {
             _ if is_instruction(statement) => return self.add_instruction(statement, scopes),
             StatementKind::Label(name) => {
@@ -157,7 +196,9 @@ impl<'a> Builder<'a> {
                     Some((binding, symbol)) if matches!(symbol.kind, SymbolKind::Label) => Ok(binding.symbol),
                     _ => Err(name),
                 };
-                let labels = list.targets.iter().flat_map(target_names).map(label).collect::<Result<_, _>>()?;
+                let labels: Vec<_> =
+                    list.targets.iter().flat_map(target_names).map(label).take(room).collect::<Result<_, _>>()?;
+                self.listed += labels.len();
                 self.lists.insert(declared[0], labels);
             }
             _ => {}

@@ -31,7 +31,7 @@ mod traversal;
 
 pub use body::instructions;
 pub use call_graph::{Call, CallGraph, Callee};
-pub use cfg::{BasicBlock, Cfg, Edge, UnknownLabel};
+pub use cfg::{BasicBlock, Cfg, CfgError, Edge};
 pub use data_flow::{DataFlow, Register, Step};
 pub use edit::{Cursor, edit, edit_with_builder, end_of_header};
 pub use extract::extract;

@@ -7,7 +7,7 @@ use petgraph::graph::NodeIndex;
 use petgraph::visit::EdgeRef;
 use ptx_ast::Function;
 
-use crate::{Cfg, DataFlow, Edge, Register, UnknownLabel};
+use crate::{Cfg, CfgError, DataFlow, Edge, Register};
 
 /// A set of registers.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -85,7 +85,7 @@ impl<'a> Liveness<'a> {
     ///
     /// # Errors
     /// If a branch has no label to go to.
-    pub fn new(function: &'a Function) -> Result<Self, UnknownLabel> {
+    pub fn new(function: &'a Function) -> Result<Self, CfgError> {
         let (cfg, flow) = (Cfg::new(function)?, DataFlow::new(function));
         let mut liveness = Self { results: flow.results().collect(), cfg, flow, live_in: Vec::new() };
         liveness.live_in = liveness.solve();

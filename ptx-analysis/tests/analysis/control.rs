@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 
 use ptx_analysis::petgraph::algo::dominators;
 use ptx_analysis::petgraph::visit::EdgeRef;
-use ptx_analysis::{Cfg, Edge, Liveness, Register};
+use ptx_analysis::{Cfg, CfgError, Edge, Liveness, Register};
 use ptx_ast::Function;
 
 use crate::{kernel, module};
@@ -41,8 +41,19 @@ fn each_way_to_transfer_control_has_its_edge() {
 #[test]
 fn a_branch_without_a_label_is_an_error() {
     for (body, name) in [("bra in; { in: ret; }", "in"), ("t: .branchtargets L<4000000000>; L0: ret;", "L1")] {
-        assert_eq!(Cfg::new(&kernel(body)).unwrap_err().name, name);
+        let error = Cfg::new(&kernel(body)).unwrap_err();
+        assert!(matches!(&error, CfgError::UnknownLabel { name: found, .. } if *found == name), "{error}");
     }
+}
+
+#[test]
+fn a_graph_far_larger_than_its_function_is_refused() {
+    let dense = |count: usize| {
+        let cases: String = (0..count).map(|index| format!("L{index}: brx.idx a, t;")).collect();
+        kernel(&format!("t: .branchtargets L<{count}>; {cases}"))
+    };
+    assert_eq!(Cfg::new(&dense(200)).unwrap().graph().edge_count(), 200 * 200);
+    assert!(matches!(Cfg::new(&dense(1000)), Err(CfgError::TooLarge { .. })));
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! `ptx-tools cfg`.
 
-use ptx::analysis::{Cfg, find_function};
+use ptx::analysis::{Cfg, CfgError, find_function};
 use ptx::ast::Function;
 use ptx::{Diagnostic, Module};
 
@@ -28,7 +28,12 @@ pub fn run(args: &Args) -> Status {
 
 fn dot(input: &Input, module: &Module, function: &Function) -> Result<String, Outcome> {
     Cfg::new(function).map(|cfg| cfg.dot().to_string()).map_err(|error| {
-        let fault = Diagnostic::error(ptx::codes::UNDECLARED, error.origin, error.to_string());
-        input.faults(module, &[fault.with_focus(error.name.as_str())])
+        let fault = match &error {
+            CfgError::UnknownLabel { name, origin, .. } => {
+                Diagnostic::error(ptx::codes::UNDECLARED, *origin, error.to_string()).with_focus(name.as_str())
+            }
+            CfgError::TooLarge { origin, .. } => Diagnostic::error(ptx::codes::LIMIT, *origin, error.to_string()),
+        };
+        input.faults(module, &[fault])
     })
 }

@@ -58,7 +58,7 @@ fn nested(depth: usize, open: &str, middle: &str, close: &str) -> String {
 
 /// A compiler's kernel, many times under different names.
 fn library(count: usize) -> Vec<u8> {
-    let text = include_str!("../../../kernels/saxpy.ptx");
+    let text = std::fs::read_to_string(crate::root().join("kernels/saxpy.ptx")).expect("the project has this kernel");
     let kernel = &text[text.find(".visible").expect("the file has a kernel")..];
     items(each(count, |n| kernel.replace("saxpy", &format!("saxpy{n}"))))
 }
@@ -82,6 +82,9 @@ pub const INPUTS: &[Input] = &[
     input("many branches", 100_000, Valid, |n| body(each(n, |i| format!("a{i}: @p bra a{};\n", i * 7919 % n)))),
     input("many branch targets", 100_000, Valid, |n| {
         body(format!("t: .branchtargets a<{n}>;\nbrx.idx r, t;\n{}", each(n, |i| format!("a{i}: trap;\n"))))
+    }),
+    input("many lists of branch targets", 30_000, Either, |n| {
+        body(each(n, |i| format!("t{i}: .branchtargets a<{n}>;\na{i}: brx.idx r, t{i};\n")))
     }),
     input("many parameters", 100_000, Either, |n| {
         items(format!(".entry e({}.param .u8 z) {{}}", each(n, |i| format!(".param .u8 a{i}, "))))
