@@ -38,21 +38,27 @@ struct Line<'a> {
 }
 
 pub fn run(args: &Args) -> Status {
-    for_each_path(&args.files, |path| check(path, args.format))
+    for_each_path(&args.files, |path| check(path, args.format, args.files.len() == 1))
 }
 
-fn check(path: &Path, format: Format) -> Result<Outcome, Outcome> {
+fn check(path: &Path, format: Format, is_only_file: bool) -> Result<Outcome, Outcome> {
     let input = Input::read(path).map_err(|unreadable| refuse(unreadable, format))?;
     let (module, mut diagnostics) = ptx::check_text(&input.text);
     let status = if diagnostics.iter().any(Diagnostic::is_error) { Status::Faults } else { Status::Fine };
-    if format == Format::Json {
+    let outcome = if format == Format::Json {
         let report = input.report(&module);
         let lines = diagnostics.iter().map(|fault| json(&input.name, report.position(fault), fault));
-        return Ok(Outcome { status, ..Outcome::text(lines.collect::<String>()) });
+        Outcome::text(lines.collect::<String>())
+    } else {
+        // Warnings must not push the errors off the screen.
+        diagnostics.sort_by_key(|diagnostic| !diagnostic.is_error());
+        input.faults(&module, &diagnostics)
+    };
+    if is_only_file {
+        // The process is about to end, which frees the tree faster than dropping it does.
+        std::mem::forget(module);
     }
-    // Warnings must not push the errors off the screen.
-    diagnostics.sort_by_key(|diagnostic| !diagnostic.is_error());
-    Ok(Outcome { status, ..input.faults(&module, &diagnostics) })
+    Ok(Outcome { status, ..outcome })
 }
 
 /// A file that cannot be PTX is a fault like any other to a program that reads the JSON.
