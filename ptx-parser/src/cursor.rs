@@ -139,7 +139,9 @@ impl<'a> Parser<'a> {
         let [b'.', rest @ ..] = self.ahead() else { return "" };
         let length = name_bytes(rest);
         if rest.first().is_some_and(u8::is_ascii_alphabetic) && !matches!(rest.get(length), Some(b':' | b'[')) {
-            return &self.text[self.at..=self.at + length];
+            let word = &self.text[self.at..=self.at + length];
+            // This word starts a longer token.
+            return if word == ".source_begin" { "" } else { word };
         }
         if let (Some(TokenKind::DotWord), word) = self.peek() { word } else { "" }
     }

@@ -37,3 +37,12 @@ fn known_instructions_stay_typed_and_bad_grammar_stays_an_error() {
     assert!(matches!(keep("add.s32 d, a, b;"), Ok(StatementKind::Instruction { .. })));
     assert!(keep("warp9 a b;").is_err());
 }
+
+#[test]
+fn source_begin_is_never_a_modifier_or_a_selector() {
+    let options = ptx_parser::Options::default().keep_unknown_instructions();
+    assert!(options.parse_statement("ret.source_start;").is_ok());
+    for text in ["ret.source_begin;", "frob .source_begin;", "mov.b32 a, b.source_begin;"] {
+        assert!(options.parse_statement(text).is_err(), "{text}");
+    }
+}
