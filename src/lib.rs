@@ -10,18 +10,43 @@
 //! assert!(ptx::print(&module).contains("\tld.global.u32 \t%r1, [%rd1];\n"));
 //! # Ok::<(), ptx::ParseError>(())
 //! ```
+//!
+//! The features `check`, `analysis` and `emit` are on by default. Without them, what is left parses and prints, and
+//! says what instructions and names mean. The feature `serde` makes the tree serializable.
 
-pub use ptx_analysis as analysis;
-pub use ptx_ast::{self as ast, Diagnostic, Instruction, Module, Report, Severity, Version, instructions, modifiers};
+pub use ptx_ast::{
+    Diagnostic, Inspect, Instruction, Module, Report, Severity, Version, instructions, meaning, modifiers, names,
+};
+#[cfg(feature = "check")]
 pub use ptx_check::{self as checker, NewVersion, check, check_text, codes, requires, retarget};
+#[cfg(feature = "emit")]
 pub use ptx_emit as emit;
 pub use ptx_parser::{
     self as parser, ParseError, items, parse, parse_instruction, parse_operand, parse_recovering, parse_statement,
 };
 pub use ptx_unparser::{self as unparser, print, to_text, to_tokens};
 
+/// The syntax tree, its lexer, and the types and tables generated from the spec.
+pub mod ast {
+    pub use ptx_ast::*;
+
+    // These take the place of the modules that only this project's own crates may use.
+    #[allow(hidden_glob_reexports, reason = "hiding is the purpose")]
+    mod glue {}
+    #[allow(hidden_glob_reexports, reason = "hiding is the purpose")]
+    mod layout {}
+}
+
+/// Data flow, graphs, editing, renaming, kernel signatures and extraction.
+#[cfg(feature = "analysis")]
+pub mod analysis {
+    pub use ptx_analysis::*;
+    #[cfg(feature = "emit")]
+    pub use ptx_emit::edit_with_builder;
+}
+
 /// The examples in the manual run as doctests.
-#[cfg(doctest)]
+#[cfg(all(doctest, feature = "emit"))]
 mod manual {
     #[doc = include_str!("../README.md")]
     struct Readme;

@@ -1,12 +1,13 @@
 //! Which functions call which.
 
 use petgraph::graph::{DiGraph, NodeIndex};
-use ptx_ast::{Effects, Function, FunctionKind, Module, Name, Operand, Statement, StatementKind};
-use ptx_check::{Scopes, SymbolId, SymbolKind};
+use ptx_ast::meaning::for_each_use;
+use ptx_ast::names::{Scopes, SymbolId, SymbolKind};
+use ptx_ast::tables::Accepts;
+use ptx_ast::{Effects, Function, FunctionKind, Instruction, Module, Name, Operand, Statement, StatementKind};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Visit;
-use crate::inspect::{callee, for_each_access};
 use crate::references::References;
 
 /// A node of a [`CallGraph`].
@@ -116,7 +117,7 @@ impl Calls {
 
     fn add_instruction(&mut self, caller: SymbolId, statement: &Statement, scopes: &Scopes) {
         let mut functions = Vec::new();
-        let effects = for_each_access(statement, &mut |access| {
+        let effects = for_each_use(statement, &mut |access| {
             if let Some((binding, symbol)) = scopes.lookup(access.name)
                 && matches!(symbol.kind, SymbolKind::Function(_))
             {
@@ -142,6 +143,13 @@ impl Calls {
             None => self.edge(Some(caller), None, Call::Indirect),
         }
     }
+}
+
+/// The operands of a call that say whom it calls: the function or pointer, and the description of an indirect call.
+fn callee(instruction: &Instruction) -> Option<(&Operand, Option<&Operand>)> {
+    let (fields, resolved) = (instruction.operand_fields(), instruction.resolved());
+    let form = resolved.form_for(&fields)?;
+    Some((form.operand_taking(&fields, Accepts::CALLEE)?, form.operand_taking(&fields, Accepts::PROTOTYPE)))
 }
 
 /// Notes the functions in initial values.

@@ -3,14 +3,10 @@
 use std::ops::Range;
 
 use petgraph::graph::{DiGraph, NodeIndex};
-use ptx_ast::{Effects, Function, Name, Origin, Statement, StatementKind};
-use ptx_check::{Scopes, SymbolId, SymbolKind};
+use ptx_ast::meaning::for_each_use;
+use ptx_ast::names::{Place, Scopes, SymbolId, SymbolKind, walk_function};
+use ptx_ast::{BranchTarget, Effects, Function, Name, Origin, Statement, StatementKind};
 use rustc_hash::FxHashMap;
-
-use crate::Inspect;
-use crate::body::is_instruction;
-use crate::inspect::for_each_access;
-use crate::scoped::{target_names, walk_statements};
 
 /// A run of instructions that is entered only at its start and left only at its end. A call does not end one.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -18,7 +14,7 @@ use crate::scoped::{target_names, walk_statements};
 pub struct BasicBlock<'a> {
     /// The labels at its start.
     pub labels: Vec<&'a Name>,
-    /// The [indexes](crate::instructions) of its instructions.
+    /// The [indexes](crate::instructions()) of its instructions.
     pub instructions: Range<usize>,
 }
 
@@ -69,7 +65,7 @@ fn size_limit(body: &[Statement]) -> usize {
         StatementKind::BranchTargets(list) => list.targets.len(),
         _ => 1,
     };
-    (64 * crate::body::statements(body).map(size).sum::<usize>()).max(1 << 16)
+    (64 * ptx_ast::statements(body).map(size).sum::<usize>()).max(1 << 16)
 }
 
 /// The control-flow graph of a function. Blocks are numbered in source order, and the last is an empty exit block.
@@ -99,10 +95,8 @@ impl<'a> Cfg<'a> {
             listed: 0,
         };
         builder.current();
-        let (mut scopes, mut result) = (Scopes::new(), Ok(()));
-        scopes.enter_function(function);
-        let limit = size_limit(body);
-        walk_statements(body, &mut scopes, &mut |statement, declared, scopes| {
+        let (limit, mut result) = (size_limit(body), Ok(()));
+        walk_function(function, &mut Scopes::new(), |&Place { statement, declared, scopes, .. }| {
             if result.is_err() {
                 return;
             }
@@ -138,7 +132,7 @@ impl<'a> Cfg<'a> {
         &self.instructions[self.graph[block].instructions.clone()]
     }
 
-    /// The block that holds the instruction with this [index](crate::instructions).
+    /// The block that holds the instruction with this [index](crate::instructions()).
     pub fn block_of(&self, index: usize) -> Option<NodeIndex> {
         let blocks = self.graph.raw_nodes();
         let position = blocks.partition_point(|block| block.weight.instructions.end <= index);
@@ -182,7 +176,7 @@ impl<'a> Builder<'a> {
         room: usize,
     ) -> Result<(), Name> {
         match &statement.kind {
-            _ if is_instruction(statement) => return self.add_instruction(statement, scopes),
+            _ if statement.is_instruction() => return self.add_instruction(statement, scopes),
             StatementKind::Label(name) => {
                 if self.open.is_some_and(|block| !self.cfg.graph[block].instructions.is_empty()) {
                     self.falls_from = self.open.take();
@@ -196,8 +190,13 @@ impl<'a> Builder<'a> {
                     Some((binding, symbol)) if matches!(symbol.kind, SymbolKind::Label) => Ok(binding.symbol),
                     _ => Err(name),
                 };
-                let labels: Vec<_> =
-                    list.targets.iter().flat_map(target_names).map(label).take(room).collect::<Result<_, _>>()?;
+                let labels: Vec<_> = list
+                    .targets
+                    .iter()
+                    .flat_map(BranchTarget::names)
+                    .map(label)
+                    .take(room)
+                    .collect::<Result<_, _>>()?;
                 self.listed += labels.len();
                 self.lists.insert(declared[0], labels);
             }
@@ -211,7 +210,9 @@ impl<'a> Builder<'a> {
         self.cfg.instructions.push(statement);
         self.cfg.graph[block].instructions.end += 1;
 
-        let (effects, earlier_jumps) = (statement.effects(), self.jumps.len());
+        // Operands have no say in where control goes.
+        let effects = statement.instruction().map_or(Effects::UNKNOWN, |instruction| instruction.resolved().effects);
+        let earlier_jumps = self.jumps.len();
         let is_unknown = effects.contains(Effects::UNKNOWN);
         if is_unknown || effects.contains(Effects::BRANCH) {
             let last_name = self.add_branches(block, statement, scopes);
@@ -234,7 +235,7 @@ impl<'a> Builder<'a> {
     /// Adds an edge for each label that an instruction names, and gives the last name in it.
     fn add_branches(&mut self, block: NodeIndex, statement: &'a Statement, scopes: &Scopes) -> Option<&'a Name> {
         let mut last_name = None;
-        for_each_access(statement, &mut |access| {
+        for_each_use(statement, &mut |access| {
             last_name = Some(access.name);
             match scopes.lookup(access.name).map(|(binding, symbol)| (binding.symbol, symbol.kind)) {
                 Some((label, SymbolKind::Label)) => self.jumps.push((block, Some(label), Edge::Branch)),

@@ -1,12 +1,9 @@
 //! The registers that each instruction of a function reads and writes.
 
-use ptx_ast::{Effects, Function, Name, Role, Statement};
-use ptx_check::{Binding, Scopes, SymbolKind, VariableInfo, VariableRole};
+use ptx_ast::meaning::{NameUse, Through, for_each_use};
+use ptx_ast::names::{Binding, Scopes, VariableInfo, VariableRole, walk_function};
+use ptx_ast::{Effects, Function, Name, StateSpace, Statement};
 use rustc_hash::FxHashMap;
-
-use crate::body::is_instruction;
-use crate::inspect::{Access, for_each_access};
-use crate::scoped::walk_statements;
 
 /// A register of one function, or its carry flag. Registers with one name in different scopes are different.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -30,11 +27,11 @@ pub struct Step<'a> {
     pub statement: &'a Statement,
     /// The registers that it reads: its guard, sources, address bases and accumulators, and the carry flag.
     pub reads: &'a [Register],
-    /// The registers that it may write.
+    /// The registers that it may write. A call counts as writing the carry flag.
     pub writes: &'a [Register],
     /// Those of `writes` whose old value is certainly gone: not under a guard, and not one component of a vector.
     pub kills: &'a [Register],
-    /// Its effects. Reading `%clock` or its like adds `VOLATILE`, and writing what is no register adds `STORE`.
+    /// Its [effects](crate::Inspect::effects).
     pub effects: Effects,
 }
 
@@ -47,7 +44,10 @@ pub struct DataFlow<'a> {
     /// The reads, writes and kills of all rows.
     lists: Vec<Register>,
     /// The name and declaration of each register after the carry flag.
-    registers: Vec<(&'a Name, VariableInfo)>,
+    registers: Vec<(&'a Name, Option<VariableInfo>)>,
+    outer: Option<Register>,
+    /// Each asynchronous instruction's index with each register that it holds, in order.
+    held: Vec<(usize, Register)>,
 }
 
 #[derive(Clone, Debug)]
@@ -61,22 +61,25 @@ struct Row<'a> {
 impl<'a> DataFlow<'a> {
     /// Analyses a function.
     pub fn new(function: &'a Function) -> Self {
+        Self::with_observer(function, |_, _, _, _| {})
+    }
+
+    /// Also tells `observe` of each read and write: the instruction, the operand, the register and whether it is written.
+    pub(crate) fn with_observer(function: &'a Function, observe: impl FnMut(usize, Through, Register, bool)) -> Self {
         let body = function.body.as_deref().unwrap_or_default();
         let (rows, lists) = (Vec::with_capacity(body.len()), Vec::with_capacity(4 * body.len()));
-        let flow = Self { rows, lists, registers: Vec::new() };
-        let mut collector = Collector { flow, numbers: Numbers::default(), writes: Vec::new() };
+        let flow = Self { rows, lists, registers: Vec::new(), outer: None, held: Vec::new() };
+        let mut collector = Collector { flow, numbers: Numbers::default(), writes: Vec::new(), observe };
         collector.numbers.room = 16 * body.len();
-        let mut scopes = Scopes::new();
-        scopes.enter_function(function);
-        walk_statements(body, &mut scopes, &mut |statement, _, scopes| {
-            if is_instruction(statement) {
-                collector.add(statement, scopes);
+        walk_function(function, &mut Scopes::new(), |place| {
+            if place.index.is_some() {
+                collector.add(place.statement, place.scopes);
             }
         });
         collector.flow
     }
 
-    /// The instruction with this [index](crate::instructions).
+    /// The instruction with this [index](crate::instructions()).
     ///
     /// # Panics
     /// If the function has no such instruction.
@@ -105,7 +108,25 @@ impl<'a> DataFlow<'a> {
 
     /// A register's type and other properties. The carry flag has none.
     pub fn info(&self, register: Register) -> Option<&VariableInfo> {
-        Some(&self.registers.get(register.index().checked_sub(1)?)?.1)
+        self.registers.get(register.index().checked_sub(1)?)?.1.as_ref()
+    }
+
+    /// If the function writes names that it does not declare, the one register that stands for all of them.
+    ///
+    /// Early PTX has registers at module scope. Anything may read those, so this one is never killed and always live.
+    pub fn outer(&self) -> Option<Register> {
+        self.outer
+    }
+
+    /// The indexes of the instructions that hold registers, with repeats.
+    pub(crate) fn holders(&self) -> impl Iterator<Item = usize> {
+        self.held.iter().map(|held| held.0)
+    }
+
+    /// The registers that the instruction with this [index](crate::instructions()) goes on using until its wait.
+    pub fn held_by(&self, index: usize) -> impl Iterator<Item = Register> {
+        let rest = &self.held[self.held.partition_point(|held| held.0 < index)..];
+        rest.iter().take_while(move |held| held.0 == index).map(|held| held.1)
     }
 
     /// The registers in which the function returns its results.
@@ -114,23 +135,22 @@ impl<'a> DataFlow<'a> {
     }
 }
 
-struct Collector<'a> {
+struct Collector<'a, F> {
     flow: DataFlow<'a>,
     numbers: Numbers,
     /// The writes of the current instruction, and whether each replaces the whole register.
     writes: Vec<(Register, bool)>,
+    observe: F,
 }
 
-impl<'a> Collector<'a> {
+impl<'a, F: FnMut(usize, Through, Register, bool)> Collector<'a, F> {
     fn add(&mut self, statement: &'a Statement, scopes: &Scopes) {
-        let mut effects = Effects::empty();
-        let own = for_each_access(statement, &mut |access| effects |= self.access(access, scopes));
-        effects |= own;
+        let effects = for_each_use(statement, &mut |name| self.name(name, scopes));
         if effects.contains(Effects::READS_CARRY) {
-            self.flow.lists.push(Register::CARRY);
+            self.read(Through::Implicit, Register::CARRY);
         }
         if effects.contains(Effects::WRITES_CARRY) {
-            self.writes.push((Register::CARRY, true));
+            self.write(Through::Implicit, Register::CARRY, true);
         }
 
         let lists = &mut self.flow.lists;
@@ -144,30 +164,54 @@ impl<'a> Collector<'a> {
         self.flow.rows.push(Row { statement, ends: [reads, writes, lists.len() as u32], effects });
     }
 
-    /// Notes a name, and gives the effects that come from what it is.
     #[inline]
-    fn access(&mut self, Access { name, role, selected }: Access<'a>, scopes: &Scopes) -> Effects {
-        let found = scopes.lookup(name);
+    fn name(&mut self, it: NameUse<'a>, scopes: &Scopes) {
+        let found = scopes.lookup(it.name);
         let Some((binding, info)) = found.and_then(|(binding, symbol)| Some((binding, symbol.as_register()?))) else {
-            return match found.map(|(_, symbol)| symbol.kind) {
-                Some(SymbolKind::Special(special)) if special.volatile => Effects::VOLATILE,
-                _ if role != Role::In => Effects::STORE,
-                _ => Effects::empty(),
-            };
+            // What a call returns in `.param` variables is covered by its effects.
+            let variable = found.and_then(|(_, symbol)| symbol.as_variable());
+            if it.is_written() && variable.is_none_or(|variable| variable.space != StateSpace::Param) {
+                self.write_outer(it);
+            }
+            return;
         };
-        let register = self.numbers.slot(binding);
-        if *register == Register::CARRY {
-            self.flow.registers.push((name, *info));
-            *register = Register(self.flow.registers.len() as u32);
+        let slot = self.numbers.slot(binding);
+        if *slot == Register::CARRY {
+            self.flow.registers.push((it.name, Some(*info)));
+            *slot = Register(self.flow.registers.len() as u32);
         }
-        if role != Role::Out {
-            self.flow.lists.push(*register);
+        let register = *slot;
+        if it.is_read() {
+            self.read(it.through, register);
         }
-        if role != Role::In {
+        if it.is_written() {
             // On a scalar, a selector belongs to a video instruction, which fills the rest from another operand.
-            self.writes.push((*register, !selected || info.lanes == 0 && !info.is_array));
+            self.write(it.through, register, !it.is_selected || info.lanes == 0 && !info.is_array);
         }
-        Effects::empty()
+        if it.is_held {
+            self.flow.held.push((self.flow.rows.len(), register));
+        }
+    }
+
+    #[cold]
+    fn write_outer(&mut self, it: NameUse<'a>) {
+        let outer = *self.flow.outer.get_or_insert_with(|| {
+            self.flow.registers.push((it.name, None));
+            Register(self.flow.registers.len() as u32)
+        });
+        self.write(it.through, outer, false);
+    }
+
+    #[inline]
+    fn read(&mut self, through: Through, register: Register) {
+        (self.observe)(self.flow.rows.len(), through, register, false);
+        self.flow.lists.push(register);
+    }
+
+    #[inline]
+    fn write(&mut self, through: Through, register: Register, is_whole: bool) {
+        (self.observe)(self.flow.rows.len(), through, register, true);
+        self.writes.push((register, is_whole));
     }
 }
 

@@ -6,9 +6,9 @@ use ptx_ast::{
 };
 use rustc_hash::FxHashSet;
 
-use crate::body::statements;
 use crate::references::References;
 use crate::{UnknownFunction, VisitMut, find_function, visit_mut};
+use ptx_ast::statements;
 
 /// A module with the kernel or function `name`, and only the functions, variables and files that it reaches.
 ///

@@ -2,46 +2,46 @@
 //!
 //! | To | Use |
 //! |---|---|
-//! | walk a tree | [`Visit`], [`VisitMut`], [`instructions`] |
-//! | ask one statement for its roles, reads, writes and effects | [`Inspect`] |
-//! | follow registers through a function | [`DataFlow`], [`Liveness`] |
-//! | follow control | [`Cfg`], [`CallGraph`] |
-//! | change code | [`edit`], [`edit_with_builder`], [`rename`], [`rename_with`] |
+//! | walk a tree | [`Visit`], [`VisitMut`], [`instructions()`], [`walk`] |
+//! | ask one statement for its operands' roles and types, its memory accesses and its effects | [`Inspect`] |
+//! | follow registers through a function | [`DataFlow`], [`Liveness`], [`DefUse`] |
+//! | follow control | [`Cfg`], [`Loops`], [`CallGraph`] |
+//! | change code | [`edit`], [`edit_module`], [`rename`], [`rename_with`] |
 //! | print a change as a minimal diff | [`print_preserving`] |
 //! | launch a kernel | [`kernels`] |
 //! | cut a kernel out | [`extract`], [`find_function`] |
 
-mod body;
 mod call_graph;
 mod cfg;
 mod data_flow;
+mod def_use;
+mod dominators;
 mod dot;
 mod edit;
 mod extract;
-mod inspect;
+mod holds;
 mod liveness;
 mod lookup;
+mod loops;
 mod preserve;
 mod references;
 mod rename;
-mod scoped;
 mod shared_memory;
 mod signature;
-mod traversal;
 
-pub use body::instructions;
 pub use call_graph::{Call, CallGraph, Callee};
 pub use cfg::{BasicBlock, Cfg, CfgError, Edge};
 pub use data_flow::{DataFlow, Register, Step};
-pub use edit::{Cursor, edit, edit_with_builder, end_of_header};
+pub use def_use::{DefUse, Definitions, Site};
+pub use edit::{Cursor, edit, edit_module, edit_within, end_of_header};
 pub use extract::extract;
-pub use inspect::Inspect;
 pub use liveness::{Liveness, RegisterSet};
 pub use lookup::{UnknownFunction, find_function};
+pub use loops::{Loop, Loops};
 pub use petgraph;
 pub use preserve::print_preserving;
+pub use ptx_ast::names::{Place, walk};
+pub use ptx_ast::{Inspect, Visit, VisitMut, instructions, visit, visit_mut};
 pub use rename::{Declared, RenameError, rename, rename_with};
 pub use shared_memory::SharedVariable;
 pub use signature::{Kernel, LaunchBounds, ParameterLayout, kernels};
-pub use traversal::visit::{self, Visit};
-pub use traversal::visit_mut::{self, VisitMut};

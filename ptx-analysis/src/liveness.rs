@@ -7,6 +7,7 @@ use petgraph::graph::NodeIndex;
 use petgraph::visit::EdgeRef;
 use ptx_ast::Function;
 
+use crate::holds::{Change, Holds};
 use crate::{Cfg, CfgError, DataFlow, Edge, Register};
 
 /// A set of registers.
@@ -44,6 +45,10 @@ impl RegisterSet {
         *self.words.entry(word).or_default() |= bits;
     }
 
+    fn insert(&mut self, register: Register) {
+        self.add_bits(place(register));
+    }
+
     fn remove(&mut self, register: Register) {
         let (word, bit) = place(register);
         if let Some(bits) = self.words.get_mut(&word) {
@@ -62,6 +67,7 @@ fn place(register: Register) -> (u32, u64) {
 /// The registers that are live at each point of a function.
 ///
 /// A guarded or partial write does not end the life of the old value. Results in registers are live at every return.
+/// An asynchronous instruction keeps the registers that it [holds](DataFlow::held_by) live until its wait.
 #[derive(Clone, Debug)]
 pub struct Liveness<'a> {
     cfg: Cfg<'a>,
@@ -69,6 +75,51 @@ pub struct Liveness<'a> {
     /// For each block, the words of a [`RegisterSet`].
     live_in: Vec<Vec<(u32, u64)>>,
     results: Vec<Register>,
+    holds: Holds,
+}
+
+/// The live registers during a walk backwards through a block.
+struct Live {
+    all: RegisterSet,
+    held: RegisterSet,
+    /// Those that would not be live if they were not held.
+    only_held: RegisterSet,
+}
+
+impl Live {
+    fn new(needed: RegisterSet, held: Vec<Register>) -> Self {
+        let mut live = Self { all: needed, held: RegisterSet::default(), only_held: RegisterSet::default() };
+        held.into_iter().for_each(|register| live.hold(register));
+        live
+    }
+
+    fn hold(&mut self, register: Register) {
+        self.held.insert(register);
+        if !self.all.contains(register) {
+            self.all.insert(register);
+            self.only_held.insert(register);
+        }
+    }
+
+    fn undo(&mut self, Change { register, is_held, .. }: Change) {
+        if !is_held {
+            return self.hold(register);
+        }
+        self.held.remove(register);
+        if self.only_held.contains(register) {
+            self.only_held.remove(register);
+            self.all.remove(register);
+        }
+    }
+
+    fn kill(&mut self, register: Register) {
+        if self.held.contains(register) { self.only_held.insert(register) } else { self.all.remove(register) }
+    }
+
+    fn read(&mut self, register: Register) {
+        self.only_held.remove(register);
+        self.all.insert(register);
+    }
 }
 
 /// What one block does to the 64 registers of one word.
@@ -87,7 +138,8 @@ impl<'a> Liveness<'a> {
     /// If a branch has no label to go to.
     pub fn new(function: &'a Function) -> Result<Self, CfgError> {
         let (cfg, flow) = (Cfg::new(function)?, DataFlow::new(function));
-        let mut liveness = Self { results: flow.results().collect(), cfg, flow, live_in: Vec::new() };
+        let mut liveness =
+            Self { results: flow.results().collect(), holds: Holds::new(&cfg, &flow), cfg, flow, live_in: Vec::new() };
         liveness.live_in = liveness.solve();
         Ok(liveness)
     }
@@ -104,28 +156,39 @@ impl<'a> Liveness<'a> {
 
     /// The registers that are live before a block.
     pub fn live_in(&self, block: NodeIndex) -> RegisterSet {
-        RegisterSet { words: self.live_in[block.index()].iter().copied().collect() }
+        let mut live = RegisterSet { words: self.live_in[block.index()].iter().copied().collect() };
+        self.holds.at_start(block).chain(self.flow.outer()).for_each(|register| live.insert(register));
+        live
     }
 
     /// The registers that are live after a block.
     pub fn live_out(&self, block: NodeIndex) -> RegisterSet {
+        Live::new(self.needed_after(block), self.holds.through(&self.cfg, &self.flow, block).0).all
+    }
+
+    /// The registers whose value after a block may be read.
+    fn needed_after(&self, block: NodeIndex) -> RegisterSet {
         let mut live = RegisterSet::default();
         let successors = self.cfg.graph().neighbors(block);
         successors.flat_map(|next| &self.live_in[next.index()]).for_each(|&word| live.add_bits(word));
-        self.returned_by(block).iter().for_each(|&register| live.add_bits(place(register)));
+        self.returned_by(block).iter().copied().chain(self.flow.outer()).for_each(|register| live.insert(register));
         live
     }
 
-    /// Calls `visit` with the [index](crate::instructions) of each instruction and the registers live after it, from
+    /// Calls `visit` with the [index](crate::instructions()) of each instruction and the registers live after it, from
     /// the last instruction to the first.
     pub fn for_each_instruction(&self, mut visit: impl FnMut(usize, &RegisterSet)) {
         for block in self.cfg.graph().node_indices().rev() {
-            let mut live = self.live_out(block);
+            let (held, mut changes) = self.holds.through(&self.cfg, &self.flow, block);
+            let mut live = Live::new(self.needed_after(block), held);
             for index in self.cfg.graph()[block].instructions.clone().rev() {
-                visit(index, &live);
+                visit(index, &live.all);
+                while let Some(change) = changes.pop_if(|change| change.index == index) {
+                    live.undo(change);
+                }
                 let step = self.flow.step(index);
-                step.kills.iter().for_each(|&register| live.remove(register));
-                step.reads.iter().for_each(|&register| live.add_bits(place(register)));
+                step.kills.iter().for_each(|&register| live.kill(register));
+                step.reads.iter().for_each(|&register| live.read(register));
             }
         }
     }

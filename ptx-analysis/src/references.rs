@@ -1,9 +1,9 @@
 //! Which functions and variables each function and variable of a module refers to.
 
+use ptx_ast::names::{Scopes, SymbolId, SymbolKind};
 use ptx_ast::{Function, ItemKind, Module, Name, StateSpace, Statement, StatementKind};
-use ptx_check::{Scopes, SymbolId, SymbolKind};
 
-use crate::scoped::{Meaning, Observer, resolve_item};
+use ptx_ast::names::{Observer, Occurrence, Place, resolve_item};
 
 /// The references between the symbols at module scope. Tables are indexed by [`SymbolId::index`].
 pub(crate) struct References<'a> {
@@ -94,7 +94,7 @@ fn slot<T: Default>(table: &mut Vec<T>, id: SymbolId) -> &mut T {
 
 impl<'a, F: FnMut(SymbolId, &'a Statement, &Scopes)> Observer<'a> for Collector<'a, F> {
     #[inline]
-    fn statement(&mut self, statement: &'a Statement, scopes: &Scopes) {
+    fn statement(&mut self, &Place { statement, scopes, .. }: &Place<'a, '_>) {
         match &statement.kind {
             StatementKind::Function(prototype) => self.prototypes.push(prototype),
             StatementKind::Alias(alias) => self.alias(&alias.name, &alias.aliasee, scopes),
@@ -106,18 +106,18 @@ impl<'a, F: FnMut(SymbolId, &'a Statement, &Scopes)> Observer<'a> for Collector<
     }
 
     #[inline]
-    fn name(&mut self, _: &'a Name, meaning: Meaning, scopes: &Scopes) {
+    fn name(&mut self, _: &'a Name, meaning: Occurrence, scopes: &Scopes) {
         match (meaning, self.owner) {
-            (Meaning::Declares(id), None | Some((_, false))) => {
+            (Occurrence::Declares(id), None | Some((_, false))) => {
                 self.owner = Some((id, matches!(scopes[id].kind, SymbolKind::Function(_))));
             }
-            (Meaning::Declares(id), Some((function, true))) => {
+            (Occurrence::Declares(id), Some((function, true))) => {
                 let is_shared = scopes[id].as_variable().is_some_and(|variable| is_shared(variable.space));
                 if is_shared || scopes.depth_of(id) == 0 {
                     self.add(function, id);
                 }
             }
-            (Meaning::Uses(used), Some((owner, _))) if scopes.depth_of(used.symbol) == 0 => {
+            (Occurrence::Uses(used), Some((owner, _))) if scopes.depth_of(used.symbol) == 0 => {
                 self.add(owner, used.symbol)
             }
             _ => {}
@@ -126,5 +126,5 @@ impl<'a, F: FnMut(SymbolId, &'a Statement, &Scopes)> Observer<'a> for Collector<
 }
 
 pub(crate) fn is_shared(space: StateSpace) -> bool {
-    matches!(space, StateSpace::Shared | StateSpace::SharedCta | StateSpace::SharedCluster)
+    space.declared() == StateSpace::Shared
 }

@@ -1,7 +1,7 @@
 //! The shared variables that each kernel reaches.
 
+use ptx_ast::names::{Symbol, SymbolId, SymbolKind};
 use ptx_ast::{FunctionKind, Name};
-use ptx_check::{Symbol, SymbolId, SymbolKind};
 
 use crate::references::{References, is_shared};
 

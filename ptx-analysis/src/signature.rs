@@ -1,10 +1,10 @@
 //! What a host needs to know to launch a kernel.
 
+use ptx_ast::names::SymbolId;
 use ptx_ast::tables::{TargetInfo, TypeKind};
 use ptx_ast::{
     Function, FunctionDirective, Module, Name, StateSpace, StatementKind, Storage, ThinVec, Version, features,
 };
-use ptx_check::SymbolId;
 
 use crate::references::References;
 use crate::shared_memory::{SharedMemory, SharedVariable};

@@ -1,6 +1,8 @@
 //! Evaluates constant expressions as ptxas does, which is not always as the manual says.
 
-use crate::{BinaryOp, Expr, Float, FloatKind, Integer, UnaryOp};
+use ptx_tables::TypeKind;
+
+use crate::{BinaryOp, Expr, Float, FloatKind, Integer, Type, UnaryOp};
 
 /// The value of a constant expression.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -59,6 +61,28 @@ impl Value {
             Self::Unsigned(value) => Some(value as i64),
             Self::Single(_) | Self::Double(_) => None,
         }
+    }
+
+    /// The value that an operand of this type gets from the constant, if it takes one of its kind.
+    ///
+    /// An integer is cut to the type's size, and then extended by its sign or with zeros. A `.b128` gets zeros above
+    /// the 64 bits. A 64-bit float is rounded for `.f32`, but the bits of a `0f` literal are not converted for `.f64`.
+    /// Untyped bits and predicates give [`Value::Unsigned`].
+    pub fn in_type(self, ty: Type) -> Option<Self> {
+        let unused = u64::BITS.saturating_sub(ty.bits()) % u64::BITS;
+        Some(match (ty.kind(), self, self.as_integer()) {
+            (TypeKind::Pred, _, Some(integer)) => Self::Unsigned((integer != 0).into()),
+            (TypeKind::Signed, _, Some(integer)) => Self::Signed(integer << unused >> unused),
+            (TypeKind::Unsigned | TypeKind::Bits, _, Some(integer)) => {
+                Self::Unsigned((integer as u64) << unused >> unused)
+            }
+            (TypeKind::Bits, Self::Single(single), _) if ty == Type::B32 => Self::Unsigned(single.to_bits().into()),
+            (TypeKind::Bits, Self::Double(double), _) if ty == Type::B64 => Self::Unsigned(double.to_bits()),
+            (_, Self::Single(_), _) if ty == Type::F32 => self,
+            (_, Self::Double(double), _) if ty == Type::F32 => Self::Single(double as f32),
+            _ if ty == Type::F64 => Self::Double(self.as_double()?),
+            _ => return None,
+        })
     }
 
     fn as_double(self) -> Option<f64> {

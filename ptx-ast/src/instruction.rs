@@ -1,12 +1,10 @@
-//! What every instruction offers without a match: its mnemonic, operands and form.
+//! What every instruction offers without a match: its mnemonic and operands.
 
 use std::fmt::{Debug, Display};
 
-use ptx_tables::{
-    Brackets, EnumInfo, Form, InstructionInfo, MAX_OPERANDS, OperandInfo, Presence, Shape, TypeInfo, TypeKind, Word,
-};
+use ptx_tables::{EnumInfo, InstructionInfo, MAX_OPERANDS, Presence, TypeInfo, TypeKind, Word};
 
-use crate::{Effects, ISA, Instruction, Mnemonic, Opcode, Operand, Type, Vector};
+use crate::{ISA, Instruction, Mnemonic, Opcode, Operand, StateSpace, Type, Vector};
 
 /// An enum of modifiers.
 pub trait Modifier: Copy + Eq + Debug + Display + 'static {
@@ -59,6 +57,22 @@ impl Type {
     #[inline]
     pub fn kind(self) -> TypeKind {
         self.type_info().kind
+    }
+
+    /// The type of this many untyped bits that a register can have.
+    pub fn untyped(bits: u32) -> Option<Self> {
+        [Self::B8, Self::B16, Self::B32, Self::B64, Self::B128].into_iter().find(|ty| ty.bits() == bits)
+    }
+}
+
+impl StateSpace {
+    /// The space in which its variables are declared: `.shared` for `.shared::cta`.
+    pub fn declared(self) -> Self {
+        match self {
+            Self::SharedCta | Self::SharedCluster => Self::Shared,
+            Self::ParamEntry | Self::ParamFunc => Self::Param,
+            _ => self,
+        }
     }
 }
 
@@ -115,50 +129,11 @@ impl Instruction {
     /// Which operand fields are present.
     #[inline]
     pub fn presence(&self) -> Presence {
-        self.operand_fields().iter().rev().fold(0, |presence, field| presence << 1 | u16::from(field.is_some()))
-    }
-
-    /// The forms that have its modifiers and operand fields. Those whose brackets fit too come first.
-    ///
-    /// This searches the spec. A pass over many instructions should cache by [`Instruction::modifiers`].
-    pub fn forms(&self) -> Vec<&'static Form> {
-        let (mnemonic, presence) = (self.mnemonic(), self.presence());
-        let written: Vec<_> = self.operands().map(Operand::brackets).collect();
-        let has_fields = |form: &&Form| mnemonic.layouts(form.operands).any(|layout| layout == presence);
-        let mut forms: Vec<_> = mnemonic.forms().filter(has_fields).collect();
-        forms.sort_by_key(|form| !mnemonic.layout_fits(form.operands, presence, &written));
-        forms
-    }
-
-    /// What it does besides writing its operands. An instruction in no form may do anything.
-    pub fn effects(&self) -> Effects {
-        self.forms().first().map_or(Effects::UNKNOWN, |form| self.mnemonic().effects(form))
+        presence_of(&self.operand_fields())
     }
 }
 
-/// Calls `visit` with each named part of an operand and its description, or with the operand itself if it has none.
-///
-/// `d|p` gives `d` and `p`, and `[a, {x, y}]` gives `a` and `{x, y}`. A lone `[a]` stays an address. Returns false,
-/// without visiting, if the operand does not have the brackets or the number of parts that `info` needs.
-pub fn for_each_part<'a>(
-    mnemonic: &Mnemonic,
-    info: &'static OperandInfo,
-    operand: &'a Operand,
-    visit: &mut dyn FnMut(&'static OperandInfo, &'a Operand),
-) -> bool {
-    let parts = match (info.shape, operand) {
-        _ if info.parts.is_empty() => {
-            visit(info, operand);
-            return true;
-        }
-        (Shape::Tuple, Operand::Tuple(_)) | (Shape::Vector, Operand::Vector(_)) | (Shape::Pair, Operand::Pair(_)) => {
-            operand.children()
-        }
-        (Shape::Tuple, Operand::Address(_)) | (Shape::Pair, _) => std::slice::from_ref(operand),
-        _ => return false,
-    };
-    let written: Vec<Brackets> = parts.iter().map(Operand::brackets).collect();
-    let Some(presence) = mnemonic.choose_layout(std::iter::once(info.parts), &written) else { return false };
-    let present = info.parts.iter().filter(|part| presence >> part.field & 1 != 0);
-    present.zip(parts).all(|(info, part)| for_each_part(mnemonic, info, part, visit))
+#[inline]
+pub(crate) fn presence_of(fields: &OperandFields<'_>) -> Presence {
+    fields.iter().rev().fold(0, |presence, field| presence << 1 | Presence::from(field.is_some()))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ptx_tables::{Field, FieldKind, InstructionInfo};
+use ptx_tables::{Field, FieldKind, InstructionInfo, OperandField};
 use serde::de::Error;
 use serde::ser::{SerializeMap, SerializeStruct};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -146,7 +146,7 @@ struct OperandMap<'a>(&'a InstructionInfo, &'a OperandFields<'a>);
 impl Serialize for OperandMap<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let fields = self.0.operands.iter().zip(self.1);
-        serialize_map(serializer, fields.filter_map(|(&(name, _), &operand)| Some((name, operand?))))
+        serialize_map(serializer, fields.filter_map(|(field, &operand)| Some((field.name, operand?))))
     }
 }
 
@@ -176,7 +176,28 @@ struct Written {
 }
 
 impl Written {
+    /// In format 1, two fields each stood for either of two things.
+    fn rename_format_1_fields(&mut self) {
+        fn rename<T>(fields: &mut BTreeMap<String, T>, old: &str, new: &str) {
+            if let Some(value) = fields.remove(old) {
+                fields.insert(new.into(), value);
+            }
+        }
+        match &*self.opcode {
+            "wmma.mma" => {
+                let new = if self.modifiers.contains_key("b_type") { "a_type" } else { "c_type" };
+                rename(&mut self.modifiers, "a_or_c_type", new);
+            }
+            "cvt" => {
+                let new = if self.modifiers.contains_key("scale") { "scale_factors" } else { "random_bits" };
+                rename(&mut self.operands, "extra", new);
+            }
+            _ => {}
+        }
+    }
+
     fn build(mut self) -> Result<Instruction, String> {
+        self.rename_format_1_fields();
         let info = ISA.instruction(&self.opcode).filter(|info| info.name == self.opcode);
         let info = info.ok_or_else(|| format!("there is no opcode {:?}", self.opcode))?;
         let missing = |field: &str| format!("`{}` needs the field `{field}`", info.name);
@@ -185,11 +206,13 @@ impl Written {
         for (field, value) in info.fields.iter().zip(&mut parts.modifiers.0) {
             match self.modifiers.remove(field.name) {
                 Some(text) => *value = field_value(info, field, &text)?,
-                None if field.required && matches!(field.kind, FieldKind::Enum(_)) => return Err(missing(field.name)),
+                None if field.required && field.quirk.is_none() && matches!(field.kind, FieldKind::Enum(_)) => {
+                    return Err(missing(field.name));
+                }
                 None => {}
             }
         }
-        for (field, &(name, required)) in info.operands.iter().enumerate() {
+        for (field, &OperandField { name, required, .. }) in info.operands.iter().enumerate() {
             match self.operands.remove(name) {
                 Some(operand) => {
                     parts.operands[field] = operand;

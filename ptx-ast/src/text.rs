@@ -63,7 +63,7 @@ impl<const N: usize> fmt::Debug for Text<N> {
 ///
 /// A name is 16 bytes. It holds up to [`Name::INLINE`] bytes itself, and shares longer text between its clones.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Name(Text<{ Name::INLINE }>);
+pub struct Name(pub(crate) Text<{ Name::INLINE }>);
 
 impl Name {
     /// The longest name that needs no allocation.
@@ -82,47 +82,18 @@ impl Name {
         Self(Text::new(&escaped))
     }
 
-    /// The `length` bytes at `start` in `source`, which the lexer has found to be a name.
-    #[doc(hidden)]
-    #[inline(always)]
-    pub fn from_token(source: &str, start: usize, length: usize) -> Self {
-        if length > Self::INLINE {
-            return Self(Text::Shared(shared(&source[start..start + length])));
-        }
-        let rest = &source.as_bytes()[start..];
-        Self::from_window(
-            rest.first_chunk().map_or_else(|| last_window(rest), |chunk| u128::from_le_bytes(*chunk)),
-            length,
-        )
-    }
-
-    /// The low `length` bytes of `window`, which are a short name.
-    ///
-    /// Masking is much faster than a copy of unknown length, as long as each piece goes from a register to its place.
-    #[doc(hidden)]
-    #[inline(always)]
-    pub fn from_window(window: u128, length: usize) -> Self {
-        const MASKS: [u128; 16] = {
-            let (mut masks, mut length) = ([0; 16], 0);
-            while length < masks.len() {
-                masks[length] = (1 << (8 * length)) - 1;
-                length += 1;
-            }
-            masks
-        };
-        let word = window & MASKS[length];
-        let mut bytes = [0; Self::INLINE];
-        bytes[..8].copy_from_slice(&(word as u64).to_le_bytes());
-        bytes[8..12].copy_from_slice(&((word >> 64) as u32).to_le_bytes());
-        bytes[12..].copy_from_slice(&((word >> 96) as u16).to_le_bytes());
-        Self::from_padded(bytes, length as u8)
-    }
-
-    /// The inverse of [`Name::padded`], for bytes that are known to be a name.
-    #[doc(hidden)]
+    /// The member of a range that has this name as its prefix: `%r7` for `%r`.
     #[inline]
-    pub fn from_padded(bytes: [u8; Self::INLINE], length: u8) -> Self {
-        Self(Text::Inline(bytes, length))
+    pub fn with_number(&self, number: u32) -> Self {
+        let mut digits = itoa::Buffer::new();
+        let digits = digits.format(number);
+        match self.padded() {
+            Some((&(mut bytes), length)) if length + digits.len() <= Self::INLINE => {
+                bytes[length..].iter_mut().zip(digits.bytes()).for_each(|(byte, digit)| *byte = digit);
+                Self(Text::Inline(bytes, (length + digits.len()) as u8))
+            }
+            _ => Self(Text::new(&format!("{self}{digits}"))),
+        }
     }
 
     /// Whether a program may declare something with this name.
@@ -158,16 +129,6 @@ impl Name {
             Text::Shared(_) => None,
         }
     }
-}
-
-#[inline(never)]
-fn shared(text: &str) -> ArcStr {
-    text.into()
-}
-
-#[cold]
-fn last_window(fewer_than_sixteen: &[u8]) -> u128 {
-    fewer_than_sixteen.iter().rev().fold(0, |window, &byte| window << 8 | u128::from(byte))
 }
 
 impl Ord for Name {

@@ -44,6 +44,7 @@ codes! {
     CONSTANT = "constant", "The constant expression has no value, or mixes integers and floats.";
     FLOAT_BITS = "float-bits", "A warning: a `0f` literal used as `.f64` is padded with zeros, not converted.";
     DUBIOUS_OPERAND = "dubious-operand", "A warning: the operand makes no sense here, but ptxas assembles it without a check.";
+    QUIRK = "quirk", "A warning: the ISA has no such instruction, and ptxas takes it only by accident.";
     UNDECLARED = "undeclared", "Nothing with this name is declared before this point, in this block or around it.";
     DUPLICATE = "duplicate", "The name or index is already defined in this scope.";
     REDECLARATION = "redeclaration", "Two declarations of one function or variable disagree.";

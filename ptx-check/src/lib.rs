@@ -6,26 +6,30 @@
 pub mod codes;
 
 mod call;
-mod checker;
 mod debug;
 mod declaration;
-mod function;
+mod directive;
+mod faults;
 mod header;
 mod initializer;
 mod instruction;
 mod linkage;
+mod needs;
+mod pass;
 mod pragma;
 mod requirements;
 mod retarget;
-mod scopes;
+mod signature;
+mod storage;
 mod support;
 mod text;
 mod undeclared;
+mod walk;
 
-pub use requirements::{Need, Requirements, requires};
+pub use needs::Need;
+pub use ptx_ast::names::{Binding, Duplicate, Scopes, Symbol, SymbolId, SymbolKind, VariableInfo, VariableRole};
+pub use requirements::{Requirements, requires};
 pub use retarget::{NewVersion, retarget};
-pub use scopes::{Binding, Duplicate, Scopes, Symbol, SymbolId, SymbolKind, VariableInfo, VariableRole};
-pub use support::describe_targets;
 pub use text::check_text;
 
 use ptx_ast::{Diagnostic, Module};
@@ -34,5 +38,5 @@ use ptx_ast::{Diagnostic, Module};
 ///
 /// What the recovering parser left as [`Invalid`](ptx_ast::Invalid) is not reported again.
 pub fn check(module: &Module) -> Vec<Diagnostic> {
-    checker::Checker::new(module, None).run().0
+    walk::run(module, None).0
 }

@@ -2,19 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use ptx_ast::{Alias, Function, FunctionDirective, Linkage, Name, Node, Parameter, Signature, features};
-use rustc_hash::FxHashSet;
+use ptx_ast::{Alias, Attribute, Function, FunctionDirective, Linkage, Name, Node, Parameter, Signature, features};
 
-use crate::checker::Checker;
 use crate::codes;
-use crate::scopes::{Duplicate, Symbol, SymbolId, SymbolKind, VariableInfo};
+use crate::pass::Pass;
+use ptx_ast::names::{Duplicate, Symbol, SymbolId, SymbolKind, VariableInfo};
 
-/// What the module has said so far about the names that it can declare more than once.
+/// What the module has said so far about its functions.
 #[derive(Default)]
 pub(crate) struct Functions<'m> {
     known: BTreeMap<SymbolId, Declared<'m>>,
-    /// The variables that only `.extern` declarations have named.
-    pub external_variables: FxHashSet<SymbolId>,
 }
 
 struct Declared<'m> {
@@ -40,21 +37,39 @@ impl<'m> Functions<'m> {
     fn define(&mut self, id: SymbolId, definition: Definition) {
         self.known.entry(id).and_modify(|declared| declared.definition = definition);
     }
-}
 
-impl<'m> Checker<'m> {
-    pub fn declare_function(&mut self, function: &'m Function) {
+    pub fn function_head(&mut self, pass: &mut Pass, function: &'m Function) {
+        let name = &function.name;
+        pass.identifier(name);
+        match function.linkage {
+            Some(Linkage::Weak) => pass.require(features::WEAK),
+            Some(Linkage::Common) => pass.error(codes::DECLARATION, "a function cannot be `.common`"),
+            Some(Linkage::Extern) if function.body.is_some() => {
+                pass.error_at(codes::DECLARATION, name, format!("`{name}` is `.extern`, so it cannot have a body"));
+            }
+            _ => {}
+        }
+        for attribute in &function.attributes {
+            match attribute {
+                Attribute::Unified(..) if function.attributes.len() == 1 => pass.require(features::UNIFIED),
+                _ => pass.error(codes::DECLARATION, "a function takes one attribute, `.unified`"),
+            }
+        }
+        self.declare_function(pass, function);
+    }
+
+    fn declare_function(&mut self, pass: &mut Pass, function: &'m Function) {
         let name = &function.name;
         let definition = if function.body.is_some() { Definition::Body } else { Definition::Missing };
-        let previous = match self.scopes.declare(Symbol::new(name, SymbolKind::Function(function.kind), self.origin)) {
+        let previous = match pass.scopes.declare(Symbol::new(name, SymbolKind::Function(function.kind), pass.origin)) {
             Ok(id) => {
-                self.functions.known.insert(id, Declared { first: function, definition });
+                self.known.insert(id, Declared { first: function, definition });
                 return;
             }
             Err(Duplicate { previous }) => previous,
         };
-        let Some(&Declared { first, definition: earlier }) = self.functions.known.get(&previous) else {
-            return self.duplicate(name, Duplicate { previous });
+        let Some(&Declared { first, definition: earlier }) = self.known.get(&previous) else {
+            return pass.duplicate(name, Duplicate { previous });
         };
 
         let linkage =
@@ -78,25 +93,25 @@ impl<'m> Checker<'m> {
                 .map(|what| (codes::REDECLARATION, format!("`{name}` differs from its prototype in {what}"))),
         };
         if definition == Definition::Body {
-            self.functions.define(previous, Definition::Body);
+            self.define(previous, Definition::Body);
         } else if fault.is_some() && earlier == Definition::Missing {
-            self.functions.define(previous, Definition::Doubtful);
+            self.define(previous, Definition::Doubtful);
         }
         if let Some((code, message)) = fault {
-            self.diagnostics.push(self.error_about(code, name, &self.scopes[previous], message));
+            pass.diagnostics.push(pass.error_about(code, name, &pass.scopes[previous], message));
         }
     }
 
-    pub fn alias(&mut self, Alias { name, aliasee }: &Alias) {
-        self.require(features::ALIAS);
-        let (new, old) = (self.aliased_function(name), self.aliased_function(aliasee));
+    pub fn alias(&mut self, pass: &mut Pass, Alias { name, aliasee }: &Alias) {
+        pass.require(features::ALIAS);
+        let (new, old) = (self.aliased_function(pass, name), self.aliased_function(pass, aliasee));
         let Some(new) = new else { return };
-        let Declared { first: prototype, definition } = self.functions.known[&new];
+        let Declared { first: prototype, definition } = self.known[&new];
         if definition == Definition::Missing {
-            self.functions.define(new, Definition::Alias);
+            self.define(new, Definition::Alias);
         }
         let Some(old) = old else { return };
-        let target = &self.functions.known[&old];
+        let target = &self.known[&old];
         let (culprit, id, message) = match (definition, target.first.linkage) {
             _ if new == old => (name, new, "a function cannot be an alias of itself".into()),
             (Definition::Body | Definition::Alias, _) => (name, new, format!("`{name}` is already defined")),
@@ -109,30 +124,30 @@ impl<'m> Checker<'m> {
                 None => return,
             },
         };
-        self.diagnostics.push(self.error_about(codes::DIRECTIVE, culprit, &self.scopes[id], message));
+        pass.diagnostics.push(pass.error_about(codes::DIRECTIVE, culprit, &pass.scopes[id], message));
     }
 
-    fn aliased_function(&mut self, name: &Name) -> Option<SymbolId> {
-        let id = self.resolve(name)?.symbol;
-        if self.functions.get(id).is_some_and(|function| !function.is_kernel()) {
+    fn aliased_function(&self, pass: &mut Pass, name: &Name) -> Option<SymbolId> {
+        let id = pass.resolve(name)?.symbol;
+        if self.get(id).is_some_and(|function| !function.is_kernel()) {
             return Some(id);
         }
-        let symbol = &self.scopes[id];
+        let symbol = &pass.scopes[id];
         let message = format!("`.alias` takes two `.func` names, but `{name}` is {}", symbol.describe());
-        self.diagnostics.push(self.error_about(codes::DIRECTIVE, name, symbol, message));
+        pass.diagnostics.push(pass.error_about(codes::DIRECTIVE, name, symbol, message));
         None
     }
 
     /// Reports the prototypes that nothing has defined, unless text that failed to parse may have.
-    pub fn finish_functions(&mut self) {
-        for (id, Declared { first, definition }) in std::mem::take(&mut self.functions.known) {
+    pub fn finish(&mut self, pass: &mut Pass) {
+        for (id, Declared { first, definition }) in std::mem::take(&mut self.known) {
             let name = &first.name;
             if definition == Definition::Missing
                 && first.linkage != Some(Linkage::Extern)
-                && !self.undeclared.has_excuses()
+                && !pass.undeclared.has_excuses()
             {
-                self.origin = self.scopes[id].origin;
-                self.error_at(codes::UNDEFINED, name, format!("`{name}` is never defined, and is not `.extern`"));
+                pass.origin = pass.scopes[id].origin;
+                pass.error_at(codes::UNDEFINED, name, format!("`{name}` is never defined, and is not `.extern`"));
             }
         }
     }

@@ -1,9 +1,8 @@
 //! Gives a module another `.version` or `.target`.
 
-use ptx_ast::tables::{Feature, GateKind, TargetInfo};
+use ptx_ast::tables::{Change, Feature, TargetInfo};
 use ptx_ast::{
-    Diagnostic, ISA, Instruction, ItemKind, Mnemonic, Module, Origin, Statement, StatementKind, TargetEntry, Type,
-    Version, features,
+    Diagnostic, ISA, Instruction, ItemKind, Module, Origin, Statement, StatementKind, TargetEntry, Version, features,
 };
 
 use crate::header::unknown_target;
@@ -105,31 +104,16 @@ fn find_changes(statements: &[Statement], old: &TargetInfo, new: &TargetInfo, fo
 
 /// How the instruction's result would change.
 fn change(instruction: &Instruction, old: &TargetInfo, new: &TargetInfo) -> Option<String> {
-    let sides = |feature| match (has(feature, old), has(feature, new)) {
-        (false, true) => Some((old.name, new.name)),
-        (true, false) => Some((new.name, old.name)),
-        _ => None,
-    };
     let mnemonic = instruction.mnemonic();
-    if let Some((without, with)) = sides(features::DOUBLE_PRECISION).filter(|_| instruction.has(Type::F64)) {
-        return Some(format!("`{mnemonic}` is mapped to single precision on {without}, but not on {with}"));
-    }
-    let (without, with) = sides(features::SINGLE_SUBNORMALS).filter(|_| instruction.has(Type::F32))?;
-    if lacks_flush(mnemonic) {
-        return Some(format!("`{mnemonic}` flushes subnormal numbers on {without}, but not on {with}; add `.ftz`"));
-    }
-    // A spelling that only the newer targets withdrew stood for an operation that only the older ones have.
-    let gates = mnemonic.forms().flat_map(|form| form.gates);
-    let mut withdrawn = gates.filter(|gate| gate.kind == GateKind::Removed && mnemonic.holds(gate.when, &()));
-    withdrawn
-        .any(|gate| gate.targets.contains(old) != gate.targets.contains(new))
-        .then(|| format!("`{mnemonic}` rounds differently on {without} and on {with}"))
-}
-
-/// Whether the instruction could have `.ftz`, and does not.
-fn lacks_flush(mut mnemonic: Mnemonic) -> bool {
-    let is_flush = |word: &_| ISA.text(*word) == ".ftz";
-    let field = mnemonic.info.fields.iter().position(|field| field.members().iter().any(is_flush));
-    field.is_some_and(|field| std::mem::replace(&mut mnemonic.modifiers.0[field], 1) == 0)
-        && mnemonic.forms().next().is_some()
+    let applies = |change: &&Change| {
+        (change.instructions.is_empty() || change.instructions.contains(&mnemonic.info.name))
+            && mnemonic.holds(change.when, &())
+    };
+    let mut crossed =
+        ISA.features.iter().filter(|feature| !feature.changes.is_empty() && has(feature, old) != has(feature, new));
+    crossed.find_map(|feature| {
+        let reason = feature.changes.iter().find(applies)?.reason;
+        let (without, with) = if has(feature, new) { (old.name, new.name) } else { (new.name, old.name) };
+        Some(format!("`{mnemonic}` {reason} on {without}, but not on {with}"))
+    })
 }

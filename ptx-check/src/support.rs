@@ -40,7 +40,7 @@ impl Support {
             (GateKind::Since, true) => gate.targets.0,
             (GateKind::Since, false) => 0,
             (GateKind::Removed, true) => !gate.targets.0,
-            (GateKind::Removed, false) => u128::MAX,
+            _ => u128::MAX,
         };
         let row = |&version| gates.iter().fold(u128::MAX, |targets, gate| targets & admitted(version, gate));
         Self(ISA.versions.iter().map(row).collect())
@@ -101,7 +101,7 @@ impl Support {
             let message = format!("{what} was removed in `.version` {gone}{place}, and the module declares {version}");
             return Diagnostic::error(codes::REMOVED, origin, message);
         }
-        let targets = describe_targets(self.targets());
+        let targets = ISA.describe_targets(self.targets());
         let message = match self.rows().find(|(_, targets)| targets.0 != 0) {
             None => format!("{what} is not available in any `.version` or on any `.target`"),
             Some((first, _)) if first > version => format!(
@@ -111,26 +111,5 @@ impl Support {
             Some(_) => format!("{what} needs `.target` {targets}, but the module declares {name}"),
         };
         Diagnostic::error(codes::TARGET, origin, message)
-    }
-}
-
-/// A set of targets in words: "sm_90a, sm_100f or sm_103f", or "sm_80 or later".
-pub fn describe_targets(set: TargetSet) -> String {
-    let last_gap = ISA.targets.iter().filter(|target| !set.contains(target)).map(|target| target.number).max();
-    let (tail, listed): (Vec<_>, Vec<_>) = ISA.targets_in(set).partition(|target| Some(target.number) > last_gap);
-    let mut names: Vec<_> = listed.iter().map(|target| target.name).collect();
-    // Of a target's old and new name, the new one comes last.
-    if let Some(first) = tail.iter().rev().min_by_key(|target| (target.number, target.suffix)) {
-        names.extend([first.name, "later"]);
-    }
-    either(&names)
-}
-
-/// "a, b or c".
-pub(crate) fn either(items: &[impl AsRef<str>]) -> String {
-    let items: Vec<_> = items.iter().map(AsRef::as_ref).collect();
-    match items.split_last() {
-        Some((last, rest)) if !rest.is_empty() => format!("{} or {last}", rest.join(", ")),
-        _ => items.concat(),
     }
 }

@@ -1,12 +1,12 @@
 //! Reports names that resolve to nothing, and guesses why.
 
+use ptx_ast::names::{Scopes, Symbol, SymbolKind, split_member};
 use ptx_ast::tables::nearest;
-use ptx_ast::{Invalid, Name};
+use ptx_ast::{Diagnostic, Invalid, Name, Origin};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::checker::Checker;
 use crate::codes;
-use crate::scopes::{Binding, Symbol, SymbolKind, split_text};
+use crate::faults::error_about;
 
 /// How many undeclared names get a guess, and how many symbols each is compared with. They keep the time linear.
 const GUESSES: usize = 64;
@@ -36,55 +36,43 @@ impl Undeclared {
     fn is_excused(&self, name: &Name) -> bool {
         !self.excused.is_empty()
             && (self.excused.contains(name)
-                || split_text(name).is_some_and(|(prefix, _)| self.excused.contains(&prefix.into())))
-    }
-}
-
-impl Checker<'_> {
-    /// What a name means. If it means nothing that can be judged, this has been reported.
-    pub fn resolve(&mut self, name: &Name) -> Option<Binding> {
-        match self.scopes.lookup(name) {
-            Some((_, Symbol { kind: SymbolKind::Invalid, .. })) => None,
-            Some((binding, _)) => Some(binding),
-            None => {
-                self.report_undeclared(name);
-                None
-            }
-        }
+                || split_member(name).is_some_and(|(prefix, _)| self.excused.contains(&prefix.into())))
     }
 
     #[cold]
-    fn report_undeclared(&mut self, name: &Name) {
-        if self.undeclared.is_excused(name) {
+    pub fn report(&mut self, name: &Name, origin: Origin, scopes: &Scopes, diagnostics: &mut Vec<Diagnostic>) {
+        if self.is_excused(name) {
             return;
         }
-        if let Some(range) = split_text(name).and_then(|(prefix, _)| self.scopes.range_with_prefix(prefix)) {
-            let range = &self.scopes[range];
+        if let Some(range) = split_member(name).and_then(|(prefix, _)| scopes.range_with_prefix(prefix)) {
+            let range = &scopes[range];
             let (prefix, count) = (&range.name, range.range.unwrap_or(0));
             let last = count.checked_sub(1).map_or("is empty".into(), |last| format!("ends at `{prefix}{last}`"));
             let message = format!("`{name}` is not declared: `{prefix}<{count}>` {last}");
-            return self.diagnostics.push(self.error_about(codes::UNDECLARED, name, range, message));
+            return diagnostics.push(error_about(origin, codes::UNDECLARED, name, range, message));
         }
-        if self.undeclared.pending.len() < GUESSES {
-            let symbols = self.scopes.symbols().next_back().map_or(0, |(id, _)| id.index() + 1);
-            self.undeclared.pending.push((self.diagnostics.len(), name.clone(), symbols));
+        if self.pending.len() < GUESSES {
+            let symbols = scopes.symbols().next_back().map_or(0, |(id, _)| id.index() + 1);
+            self.pending.push((diagnostics.len(), name.clone(), symbols));
         }
-        self.error_at(codes::UNDECLARED, name, format!("`{name}` is not declared"));
+        diagnostics.push(
+            Diagnostic::error(codes::UNDECLARED, origin, format!("`{name}` is not declared")).with_focus(name.as_str()),
+        );
     }
 
     /// Adds the guesses. This waits for the end of the module, when later declarations are known too.
-    pub fn explain_undeclared(&mut self) {
-        if self.undeclared.pending.is_empty() {
+    pub fn explain(&self, scopes: &Scopes, diagnostics: &mut [Diagnostic]) {
+        if self.pending.is_empty() {
             return;
         }
-        let symbols: Vec<_> = self.scopes.symbols().map(|(_, symbol)| symbol).collect();
+        let symbols: Vec<_> = scopes.symbols().map(|(_, symbol)| symbol).collect();
         let mut by_name = FxHashMap::<_, Vec<_>>::default();
         for (index, symbol) in symbols.iter().enumerate() {
             by_name.entry((symbol.name.as_str(), symbol.range.is_some())).or_default().push(index);
         }
-        for (position, name, known) in &self.undeclared.pending {
-            let diagnostic = &mut self.diagnostics[*position];
-            let ranges = split_text(name).and_then(|(prefix, _)| by_name.get(&(prefix, true)));
+        for (position, name, known) in &self.pending {
+            let diagnostic = &mut diagnostics[*position];
+            let ranges = split_member(name).and_then(|(prefix, _)| by_name.get(&(prefix, true)));
             let namesakes = by_name.get(&(name.as_str(), false)).or(ranges).into_iter().flatten();
             if let Some(&index) = namesakes.min_by_key(|index| index.abs_diff(*known)) {
                 let is_late = index >= *known && !matches!(symbols[index].kind, SymbolKind::Label);
@@ -92,7 +80,7 @@ impl Checker<'_> {
                 diagnostic.related = Some((symbols[index].origin, label.into()));
                 continue;
             }
-            let number = split_text(name).map_or(0, |(_, number)| number);
+            let number = split_member(name).map_or(0, |(_, number)| number);
             let spell = |symbol: &&Symbol| match symbol.range {
                 Some(count) => (number < count).then(|| format!("{}{number}", symbol.name)),
                 None => Some(symbol.name.to_string()),

@@ -2,9 +2,7 @@
 
 use std::fmt;
 
-use ptx_tables::{FieldKind, Isa};
-
-use crate::naming::variant_name;
+use ptx_tables::{FieldKind, FieldQuirk, Isa};
 
 /// One fact about a generated type. A program that compiles with one spec compiles with any that keeps all its facts.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -27,18 +25,23 @@ pub fn items(isa: &Isa) -> Vec<ApiItem> {
     enums.sort_by_key(|info| info.name);
     let mut items = Vec::new();
     for info in enums {
-        let variants = info.members.iter().map(|&word| variant_name(info.name, isa.text(word)));
+        let variants = info.variants.iter().map(|&name| name.to_owned());
         items.extend(variants.map(|member| ApiItem { owner: format!("enum {}", info.name), member }));
     }
     for info in isa.instructions {
         let (mut arguments, mut members) = (Vec::new(), Vec::new());
-        let modifiers = info.fields.iter().map(|field| match field.kind {
-            FieldKind::Flag(word) if field.required => (format!("always {}", isa.text(word)), false),
-            FieldKind::Flag(_) => (format!("{}: bool", field.name), false),
-            FieldKind::Enum(choice) if field.required => (format!("{}: {}", field.name, choice.name), true),
-            FieldKind::Enum(choice) => (format!("{}?: {}", field.name, choice.name), false),
+        let modifiers =
+            info.fields.iter().filter(|field| field.quirk != Some(FieldQuirk::Extra)).map(|field| match field.kind {
+                FieldKind::Flag(word) if field.required => (format!("always {}", isa.text(word)), false),
+                FieldKind::Flag(_) => (format!("{}: bool", field.name), false),
+                FieldKind::Enum(choice) if field.required => (format!("{}: {}", field.name, choice.name), true),
+                FieldKind::Enum(choice) => (format!("{}?: {}", field.name, choice.name), false),
+            });
+        let operands = info.operands.iter().map(|field| match (field.required, field.boxed) {
+            (true, _) => (field.name.into(), true),
+            (false, false) => (format!("{}?", field.name), false),
+            (false, true) => (format!("{}?: Box", field.name), false),
         });
-        let operands = info.operands.iter().map(|&(name, all)| (format!("{name}{}", if all { "" } else { "?" }), all));
         for (text, required) in modifiers.chain(operands) {
             if required { &mut arguments } else { &mut members }.push(text);
         }

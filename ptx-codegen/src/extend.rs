@@ -73,8 +73,12 @@ fn lacked_field(old: &InstructionInfo, new: &InstructionInfo, form: &Form) -> Op
         index.is_some_and(|index| form.rows.iter().any(|row| new.choices[usize::from(row[index])].contains(&0)))
     };
     let may_lack_operand = |name: &&str| {
-        !form.operands.iter().any(|operand| operand.group == 0 && new.operands[usize::from(operand.field)].0 == *name)
+        !form
+            .operands
+            .iter()
+            .any(|operand| operand.group == 0 && new.operands[usize::from(operand.field)].name == *name)
     };
     let modifier = old.fields.iter().filter(|field| field.required).map(|field| field.name).find(may_lack_modifier);
-    modifier.or_else(|| old.operands.iter().filter(|field| field.1).map(|field| field.0).find(may_lack_operand))
+    modifier
+        .or_else(|| old.operands.iter().filter(|field| field.required).map(|field| field.name).find(may_lack_operand))
 }

@@ -32,7 +32,7 @@ mod value;
 
 pub use data::{Data, Global};
 pub use error::BuildError;
-pub use function::{FunctionBuilder, Guarded, If, Label, Loop, Relation};
+pub use function::{FunctionBuilder, Guarded, If, Label, Loop, Relation, edit_with_builder};
 pub use list::List;
 pub use module::{ModuleBuilder, SourceFile};
 pub use pointer::Ptr;

@@ -1,7 +1,8 @@
 //! Fresh names, and the user's names that they must keep clear of.
 
 use ptx_ast::Name;
-use ptx_check::{Symbol, codes};
+use ptx_ast::names::Symbol;
+use ptx_check::codes;
 use rustc_hash::FxHashSet;
 
 use crate::error::{Fault, Result};
@@ -26,7 +27,7 @@ impl ShortName {
     #[inline(always)]
     pub fn name(self) -> Name {
         let [text @ .., _, _] = self.0.to_le_bytes();
-        Name::from_padded(text, self.length() as u8)
+        ptx_ast::glue::name_from_padded(text, self.length() as u8)
     }
 
     #[inline(always)]

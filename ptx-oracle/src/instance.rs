@@ -78,6 +78,7 @@ impl Facts for Placed<'_> {
             Fact::Len => traits.len as i64,
             Fact::Type => traits.ty.0.into(),
             Fact::Space => traits.space.0.into(),
+            _ => unreachable!("{fact:?} is missing from `Traits`"),
         }
     }
 }
@@ -104,7 +105,7 @@ impl fmt::Display for Operand {
                     Brackets::Square | Brackets::Index => ["[", ", ", "]"],
                     Brackets::Curly => ["{", ", ", "}"],
                     Brackets::Round => ["(", ", ", ")"],
-                    Brackets::Bar | Brackets::None => ["", "|", ""],
+                    _ => ["", "|", ""],
                 };
                 f.write_str(open)?;
                 write_joined(f, parts, separator)?;

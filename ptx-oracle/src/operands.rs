@@ -100,7 +100,7 @@ impl Writer<'_> {
             }
             Shape::Tuple => return group(Brackets::Square, self.parts(info)),
             Shape::Vector => return group(Brackets::Curly, self.parts(info)),
-            Shape::Pair => return group(Brackets::Bar, self.parts(info)),
+            _ => return group(Brackets::Bar, self.parts(info)),
         };
         self.traits.push((info.name, traits));
         operand

@@ -6,6 +6,7 @@
 use ptx_ast::lexer::{TokenKind, first_token, line_length, name_bytes};
 use ptx_ast::{
     Comment, Diagnostic, LineMarker, MAX_NESTING, Name, Node, Origin, SourceId, Spacing, Span, StringLiteral, Trivia,
+    glue,
 };
 
 use crate::error::{Result, codes};
@@ -197,7 +198,7 @@ impl<'a> Parser<'a> {
             let length = if self.ahead().starts_with(b"//") {
                 let length = line_length(self.ahead());
                 let (text, origin) = (&self.text[start + 2..start + length], self.span(start, start + length));
-                push_with(&mut self.pending, || Node::placed(Comment::from_token(text).into(), origin, spacing));
+                push_with(&mut self.pending, || Node::placed(glue::comment_from_token(text).into(), origin, spacing));
                 length
             } else {
                 let Some((trivia, length)) = self.rare_trivia() else { return };
@@ -372,7 +373,7 @@ impl<'a> Parser<'a> {
 
     #[inline(always)]
     pub(crate) fn name_at(&self, start: usize, length: usize) -> Name {
-        Name::from_token(self.text, start, length)
+        glue::name_from_token(self.text, start, length)
     }
 
     /// Moves past the name at the cursor, if there is one, and gives its start and length.
@@ -405,7 +406,7 @@ impl<'a> Parser<'a> {
             return Err(self.error("a string can hold only ASCII characters"));
         }
         self.advance(text.len());
-        Ok(ptx_ast::unix_lines(&text[1..text.len() - 1]).into())
+        Ok(glue::unix_lines(&text[1..text.len() - 1]).into())
     }
 }
 

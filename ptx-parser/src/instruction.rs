@@ -2,7 +2,7 @@
 
 use ptx_ast::glue::Parse;
 use ptx_ast::lexer::tokenize;
-use ptx_ast::tables::{Mismatch, Presence, quoted};
+use ptx_ast::tables::{Mismatch, Presence, Word, quoted};
 use ptx_ast::{Diagnostic, ISA, Instruction, Mnemonic, Name, Operand, UnknownInstruction};
 
 use crate::cursor::Parser;
@@ -24,8 +24,8 @@ pub(crate) struct Head {
 
 /// An instruction that has been read.
 pub(crate) enum Read {
-    /// This parser makes it from the workspace.
-    Known(Parse),
+    /// This parser makes it from the workspace. With it comes the modifier that was dropped, if any.
+    Known(Parse, Word),
     Unknown(Box<UnknownInstruction>),
 }
 
@@ -70,7 +70,7 @@ impl<'a> Parser<'a> {
                 let message = format!("unknown instruction {}", quoted(joined));
                 return Err(Mismatch { code: Mismatch::UNKNOWN_OPCODE, message, culprit: None, help: None });
             }
-            ISA.mnemonic(joined, &spaced)
+            ISA.read_mnemonic(joined, &spaced)
         });
         index.map_err(|mismatch| Box::new((spelling, mismatch)))
     }
@@ -87,7 +87,7 @@ impl<'a> Parser<'a> {
             _ => self.operands(index).map_err(|error| self.bad_operands(head, index, error))?,
         };
 
-        let (Resolved { mnemonic, layouts, parse, .. }, parts) = self.workspace.resolved(index);
+        let (Resolved { mnemonic, layouts, parse, dropped, .. }, parts) = self.workspace.resolved(index);
         let presence = match layouts.get(count) {
             Some(Layout::Only(presence)) => Some(*presence),
             Some(Layout::Several) => layout_by_brackets(mnemonic, &parts.operands[..count]),
@@ -96,7 +96,7 @@ impl<'a> Parser<'a> {
         let Some(presence) = presence else { return self.wrong_count(head, index, count) };
         parts.modifiers = mnemonic.modifiers;
         parts.arrange(presence);
-        Ok(Read::Known(*parse))
+        Ok(Read::Known(*parse, *dropped))
     }
 
     /// The fault in an instruction's operands. If it takes none and ends its line, as `ret` does, that is its `;`.
@@ -155,7 +155,7 @@ impl<'a> Parser<'a> {
             return Err(self.error("a guard belongs to a statement, not to an instruction: use `parse_statement`"));
         }
         let head = self.head()?;
-        let Read::Known(parse) = self.instruction(head)? else {
+        let Read::Known(parse, _) = self.instruction(head)? else {
             return Err(self.error_since(head.start, "the spec lacks this instruction"));
         };
         self.eat(b';');

@@ -1,6 +1,6 @@
 //! Operands.
 
-use ptx_ast::glue::Parts;
+use ptx_ast::glue::{Parts, name_from_window};
 use ptx_ast::lexer::name_bytes;
 use ptx_ast::tables::MAX_OPERANDS;
 use ptx_ast::{Address, Element, Name, Offset, Operand, Select, ThinVec, UnaryOp};
@@ -32,7 +32,7 @@ impl Parser<'_> {
                 && let [end @ b';', _, _] | [end @ b',', b' ', b'%'..=b'.' | b'0'..] =
                     [chunk[length], chunk[length + 1], chunk[length + 2]]
             {
-                let name = Name::from_window(u128::from_le_bytes(window), length);
+                let name = name_from_window(u128::from_le_bytes(window), length);
                 Parts::fill(&mut self.workspace.parts.operands[count], Operand::Name(name));
                 count += 1;
                 if end == b';' {

@@ -1,8 +1,8 @@
 //! Function bodies.
 
-use ptx_ast::glue::Parts;
+use ptx_ast::glue::{Parts, note_dropped_modifier};
 use ptx_ast::lexer::name_bytes;
-use ptx_ast::tables::quoted;
+use ptx_ast::tables::{Word, quoted};
 use ptx_ast::{
     BranchTarget, BranchTargets, CallPrototype, CallTargets, Diagnostic, FunctionKind, Guard, Loc, Name, Node,
     Signature, Spacing, Statement, StatementKind,
@@ -125,7 +125,7 @@ impl Parser<'_> {
             return self.labelled(list, begin, head.length);
         }
         match self.instruction(head)? {
-            Read::Known(parse) => {
+            Read::Known(parse, dropped) => {
                 if self.byte != b';' {
                     self.workspace.discard_operands();
                     return self.expect(b';');
@@ -134,6 +134,9 @@ impl Parser<'_> {
                 self.append(list, begin, |_| StatementKind::Instruction { guard, instruction: Parts::placeholder() });
                 if let Some(place) = list.last_mut().and_then(Statement::instruction_mut) {
                     parse(&mut self.workspace.parts, place);
+                }
+                if let Some(statement) = list.last_mut().filter(|_| dropped != Word::NONE) {
+                    note_dropped_modifier(statement, dropped);
                 }
             }
             Read::Unknown(mut unknown) => {

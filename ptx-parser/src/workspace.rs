@@ -6,7 +6,7 @@
 use std::cell::Cell;
 
 use ptx_ast::glue::{Parse, Parts};
-use ptx_ast::tables::{MAX_OPERANDS, Presence, Shape};
+use ptx_ast::tables::{MAX_OPERANDS, Presence, Shape, Word};
 use ptx_ast::{Mnemonic, Operand};
 use rustc_hash::FxHashMap;
 
@@ -31,15 +31,17 @@ pub(crate) enum Layout {
 #[derive(Clone, Copy)]
 pub(crate) struct Resolved {
     pub(crate) mnemonic: Mnemonic,
+    /// See [`Statement::dropped_modifier`](ptx_ast::Statement::dropped_modifier).
+    pub(crate) dropped: Word,
     pub(crate) parse: Parse,
     pub(crate) parentheses: Parentheses,
     pub(crate) layouts: [Layout; MAX_OPERANDS + 1],
 }
 
 impl Resolved {
-    fn new(mnemonic: Mnemonic) -> Self {
+    fn new((mnemonic, dropped): (Mnemonic, Word)) -> Self {
         let (parse, layouts) = (PARSERS[usize::from(mnemonic.info.index)], [Layout::None; MAX_OPERANDS + 1]);
-        let mut resolved = Self { mnemonic, parse, parentheses: Parentheses::Expression, layouts };
+        let mut resolved = Self { mnemonic, dropped, parse, parentheses: Parentheses::Expression, layouts };
         for form in mnemonic.forms() {
             if form.operands.iter().any(|operand| operand.shape == Shape::List) {
                 resolved.parentheses = Parentheses::List;
@@ -127,7 +129,7 @@ impl Workspace {
     pub(crate) fn index_of<E>(
         &mut self,
         spelling: &[u8],
-        resolve: impl FnOnce() -> Result<Mnemonic, E>,
+        resolve: impl FnOnce() -> Result<(Mnemonic, Word), E>,
     ) -> Result<u32, E> {
         let (memory, key) = (&mut self.memory, whole_short_key(spelling));
         if let Some(&index) = key.map_or_else(|| memory.long.get(spelling), |key| memory.short.get(&key)) {

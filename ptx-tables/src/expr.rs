@@ -4,6 +4,7 @@ use crate::{Mnemonic, Stage, TargetInfo, TargetSet, TypeKind, Version, Word};
 
 /// An integer expression over an instruction. Modifiers evaluate to their [`Word`], and false is 0.
 #[derive(Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Expr {
     /// A number, a [`Word`] or a [`Version::ordinal`].
     Const(i64),
@@ -11,6 +12,8 @@ pub enum Expr {
     Field(u8),
     /// Whether any field holds this modifier.
     Has(Word),
+    /// Whether the instruction could have this modifier too, and does not.
+    Lacks(Word),
     /// Whether the value is 0.
     Not(&'static Expr),
     /// Two values combined.
@@ -32,6 +35,7 @@ pub enum Expr {
 /// A binary operator of the spec language.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs, reason = "the names say it all")]
+#[non_exhaustive]
 pub enum Operator {
     Or,
     And,
@@ -49,6 +53,7 @@ pub enum Operator {
 
 /// A property of a modifier.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Function {
     /// The size of a type.
     Bits,
@@ -62,6 +67,7 @@ pub enum Function {
 
 /// A property of an operand. All are 0 for an absent one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Fact {
     /// Is present.
     Has,
@@ -152,6 +158,7 @@ impl Mnemonic {
             Expr::Const(value) => value,
             Expr::Field(field) => self.field(usize::from(field)).0.into(),
             Expr::Has(word) => self.has(word).into(),
+            Expr::Lacks(word) => self.lacks(word).into(),
             Expr::Not(a) => (eval(a) == 0).into(),
             Expr::Binary(Operator::Or, a, b) => (eval(a) != 0 || eval(b) != 0).into(),
             Expr::Binary(Operator::And, a, b) => (eval(a) != 0 && eval(b) != 0).into(),

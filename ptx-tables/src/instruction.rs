@@ -1,6 +1,6 @@
 //! Instructions, their fields and their forms.
 
-use crate::{EnumInfo, Expr, OperandInfo, TargetInfo, TargetSet, Version, Word};
+use crate::{AccessInfo, EnumInfo, Expr, Ignored, OperandInfo, QueueStep, TargetInfo, TargetSet, Version, Word};
 
 /// The most modifier fields that an instruction can have.
 pub const MAX_FIELDS: usize = 32;
@@ -25,16 +25,46 @@ pub struct InstructionInfo {
     /// Whether `Instruction` holds the struct without a box.
     pub inline: bool,
     /// The modifiers that ptxas skips where no form has them.
-    /// One after a `!` is an exception to [`Isa::ignored`](crate::Isa::ignored).
-    pub ignored: &'static [&'static str],
+    pub ignored: &'static [&'static Ignored],
+    /// The exceptions to [`Isa::ignored`](crate::Isa::ignored).
+    pub never_ignored: &'static [Word],
     /// The modifier fields, in the order in which they print.
     pub fields: &'static [Field],
-    /// The names of the operand fields, in order, and whether every form has them.
-    pub operands: &'static [(&'static str, bool)],
+    /// The operand fields, in order.
+    pub operands: &'static [OperandField],
     /// The sets of field values that rows refer to.
     pub choices: &'static [&'static [u8]],
     /// The forms.
     pub forms: &'static [Form],
+    #[doc(hidden)]
+    pub __non_exhaustive: (),
+}
+
+impl InstructionInfo {
+    /// The forms of the ISA: all but the [quirks](Form::quirk).
+    pub fn proper_forms(&self) -> impl Iterator<Item = &'static Form> + use<> {
+        self.forms.iter().filter(|form| form.quirk.is_none())
+    }
+
+    /// The fields that the struct shows, each with its index: all but the flags that every form has, and quirks.
+    pub fn public_fields(&self) -> impl Iterator<Item = (usize, &'static Field)> + use<> {
+        let is_implied = |field: &Field| field.required && matches!(field.kind, FieldKind::Flag(_));
+        let fields = self.fields.iter().enumerate();
+        fields.filter(move |(_, field)| !is_implied(field) && field.quirk != Some(FieldQuirk::Extra))
+    }
+}
+
+/// A place for one operand.
+#[derive(Debug)]
+pub struct OperandField {
+    /// The name of the struct's field.
+    pub name: &'static str,
+    /// Whether every form has it.
+    pub required: bool,
+    /// Whether the struct holds it in a box, since few instructions have it.
+    pub boxed: bool,
+    #[doc(hidden)]
+    pub __non_exhaustive: (),
 }
 
 /// A place for one modifier.
@@ -44,8 +74,22 @@ pub struct Field {
     pub name: &'static str,
     /// Its Rust type.
     pub kind: FieldKind,
-    /// Whether every form has it. A required flag is not stored in the struct.
+    /// Whether every form of the ISA has it. A required flag is not stored in the struct.
     pub required: bool,
+    /// How quirks depart from that. The struct keeps the difference in private.
+    pub quirk: Option<FieldQuirk>,
+    #[doc(hidden)]
+    pub __non_exhaustive: (),
+}
+
+/// How the forms that are [quirks](Form::quirk) differ from the others in one field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FieldQuirk {
+    /// Only they have it.
+    Extra,
+    /// Only they lack it.
+    Omitted,
 }
 
 /// What a [`Field`] holds.
@@ -89,12 +133,23 @@ pub struct Form {
     pub rules: &'static [&'static Rule],
     /// The versions and targets that it needs.
     pub gates: &'static [&'static Gate],
-    /// What it does besides writing its operands.
+    /// What it does besides writing its operands and accessing memory.
     pub effects: &'static [EffectRule],
+    /// Its accesses to memory.
+    pub accesses: &'static [&'static AccessInfo],
+    /// Its part in asynchronous work that holds registers.
+    pub queue_step: Option<QueueStep>,
+    /// If it is no part of the ISA but an accident of ptxas, what that accident is.
+    pub quirk: Option<&'static str>,
+    /// Conditions that the ISA has and ptxas overlooks.
+    pub overlooked_rules: &'static [&'static Rule],
+    #[doc(hidden)]
+    pub __non_exhaustive: (),
 }
 
 /// How much must be known to evaluate an expression.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Stage {
     /// Only the modifiers.
     Modifiers,
@@ -115,10 +170,13 @@ pub struct Rule {
     pub reason: &'static str,
     /// The annotation, as the spec has it.
     pub syntax: &'static str,
+    #[doc(hidden)]
+    pub __non_exhaustive: (),
 }
 
 /// Whether a [`Gate`] opens or closes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum GateKind {
     /// Needs at least the version, and one of the targets.
     Since,
@@ -141,6 +199,8 @@ pub struct Gate {
     pub stage: Stage,
     /// The annotation, as the spec has it.
     pub syntax: &'static str,
+    #[doc(hidden)]
+    pub __non_exhaustive: (),
 }
 
 impl Gate {
@@ -193,4 +253,6 @@ pub struct EffectRule {
     pub effects: Effects,
     /// When they apply, if not always.
     pub when: Option<&'static Expr>,
+    #[doc(hidden)]
+    pub __non_exhaustive: (),
 }

@@ -1,6 +1,6 @@
 //! The vocabulary: modifiers, types, targets, special registers and features.
 
-use crate::{Gate, InstructionInfo, Version};
+use crate::{Expr, Gate, InstructionInfo, Version};
 
 /// Everything that the spec says.
 #[derive(Debug)]
@@ -8,7 +8,7 @@ pub struct Isa {
     /// Every modifier, indexed by [`Word`].
     pub words: &'static [WordInfo],
     /// The modifiers that ptxas skips on any instruction that has no use for them.
-    pub ignored: &'static [&'static str],
+    pub ignored: &'static [&'static Ignored],
     /// The enums that modifiers are grouped into.
     pub enums: &'static [&'static EnumInfo],
     /// The instructions, sorted by name.
@@ -23,6 +23,8 @@ pub struct Isa {
     pub specials: &'static [SpecialRegister],
     /// The gated parts of the language other than instructions.
     pub features: &'static [&'static Feature],
+    #[doc(hidden)]
+    pub __non_exhaustive: (),
 }
 
 impl Isa {
@@ -80,6 +82,17 @@ impl Word {
     pub const NONE: Self = Self(0);
 }
 
+/// Modifiers that ptxas skips, and the parser drops.
+#[derive(Debug)]
+pub struct Ignored {
+    /// The modifiers.
+    pub words: &'static [Word],
+    /// Why; empty if the spec does not say.
+    pub reason: &'static str,
+    #[doc(hidden)]
+    pub __non_exhaustive: (),
+}
+
 /// A modifier's spelling and meaning.
 #[derive(Debug)]
 pub struct WordInfo {
@@ -89,6 +102,8 @@ pub struct WordInfo {
     pub repeatable: bool,
     /// Its meaning as a type.
     pub ty: Option<&'static TypeInfo>,
+    #[doc(hidden)]
+    pub __non_exhaustive: (),
 }
 
 /// A group of modifiers that exclude each other, and the Rust enum for it.
@@ -100,10 +115,17 @@ pub struct EnumInfo {
     pub summary: &'static str,
     /// The members, in the order of the variants.
     pub members: &'static [Word],
+    /// The names of the variants.
+    pub variants: &'static [&'static str],
+    /// Whether the instructions of one function that must have a member must all have the same.
+    pub uniform: bool,
+    #[doc(hidden)]
+    pub __non_exhaustive: (),
 }
 
 /// How the bits of a type are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum TypeKind {
     /// Untyped bits.
     Bits,
@@ -145,6 +167,12 @@ pub struct TypeInfo {
     pub wider: &'static [Word],
     /// The constants that it takes.
     pub literals: Literals,
+    /// The PTX type that it stands for: itself, unless it exists only for operand annotations.
+    pub real: Word,
+    /// As the type of an address, the state spaces in which it needs 64 bits. [`Word::NONE`] is the generic space.
+    pub wide_in: &'static [Word],
+    #[doc(hidden)]
+    pub __non_exhaustive: (),
 }
 
 /// An architecture that `.target` can name.
@@ -164,6 +192,8 @@ pub struct TargetInfo {
     pub documented: Version,
     /// What ptxas adds to the offset of a kernel parameter before it aligns it.
     pub param_base: Option<u32>,
+    #[doc(hidden)]
+    pub __non_exhaustive: (),
 }
 
 /// A set of architectures, one bit for each entry of [`Isa::targets`].
@@ -198,8 +228,12 @@ pub struct SpecialRegister {
     pub narrow: &'static [Word],
     /// Whether two reads may give different values.
     pub volatile: bool,
+    /// The directive that a kernel must have to read it, with its dot.
+    pub directive: Option<&'static str>,
     /// The versions and targets that it needs.
     pub gates: &'static [&'static Gate],
+    #[doc(hidden)]
+    pub __non_exhaustive: (),
 }
 
 /// A directive or other part of the language that needs a version or target.
@@ -211,4 +245,21 @@ pub struct Feature {
     pub summary: &'static str,
     /// The versions and targets that it needs.
     pub gates: &'static [&'static Gate],
+    /// The instructions that compute something else with it than without it.
+    pub changes: &'static [Change],
+    #[doc(hidden)]
+    pub __non_exhaustive: (),
+}
+
+/// Instructions whose results depend on a [`Feature`].
+#[derive(Debug)]
+pub struct Change {
+    /// Their names; empty for any.
+    pub instructions: &'static [&'static str],
+    /// The modifiers with which they do, if not with all.
+    pub when: Option<&'static Expr>,
+    /// What they do without the feature.
+    pub reason: &'static str,
+    #[doc(hidden)]
+    pub __non_exhaustive: (),
 }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::{
-    Accepts, Brackets, Effects, Form, InstructionInfo, Isa, Mismatch, Modifiers, OperandInfo, Rule, Shape, Stage, Word,
+    Accepts, Brackets, Form, Ignored, InstructionInfo, Isa, Mismatch, Modifiers, OperandInfo, Rule, Shape, Stage, Word,
 };
 
 /// Which operand fields, or which parts of an operand, are present: bit *n* stands for [`OperandInfo::field`] *n*.
@@ -26,26 +26,31 @@ impl Isa {
     /// # Errors
     /// If no form has these modifiers.
     pub fn mnemonic(&'static self, joined: &str, spaced: &[&str]) -> Result<Mnemonic, Mismatch> {
+        self.read_mnemonic(joined, spaced).map(|(mnemonic, _)| mnemonic)
+    }
+
+    /// [`Isa::mnemonic`], along with the first modifier that was dropped because ptxas skips it, or [`Word::NONE`].
+    ///
+    /// # Errors
+    /// If no form has these modifiers.
+    pub fn read_mnemonic(&'static self, joined: &str, spaced: &[&str]) -> Result<(Mnemonic, Word), Mismatch> {
         let (name, info) = self.longest_name(joined).ok_or_else(|| Mismatch::unknown_opcode(self, joined))?;
         let blank = Mnemonic { isa: self, info, modifiers: Modifiers::default() };
         let written = || split_modifiers(&joined[info.name.len()..]).chain(spaced.iter().copied());
-        let mnemonic = blank.with_modifiers(written()).or_else(|mismatch| {
-            let is_exempt = |text| info.ignored.iter().any(|word| word.strip_prefix('!') == Some(text));
-            let is_ignored = |text| {
-                info.ignored.contains(&text)
-                    || self.ignored.contains(&text) && !is_exempt(text) && !blank.ever_takes(text)
-            };
-            if !written().any(is_ignored) {
-                return Err(mismatch);
+        let (mnemonic, dropped) = match blank.with_modifiers(written()) {
+            Ok(mnemonic) => (mnemonic, Word::NONE),
+            Err(mismatch) => {
+                let ignored = |text| blank.ignores(text).map(|(word, _)| word);
+                let retry = || blank.with_modifiers(written().filter(|&text| ignored(text).is_none())).ok();
+                written().find_map(ignored).and_then(|word| Some((retry()?, word))).ok_or(mismatch)?
             }
-            blank.with_modifiers(written().filter(|&text| !is_ignored(text))).map_err(|_| mismatch)
-        })?;
+        };
 
         // ptxas reads `mul.lo` as one token, so its `.lo` cannot move as other modifiers can.
         let canonical = mnemonic.to_string();
         match self.longest_name(&canonical) {
             Some((full, _)) if full.len() > name.len() => Err(Mismatch::split_name(full, &canonical)),
-            _ => Ok(mnemonic),
+            _ => Ok((mnemonic, dropped)),
         }
     }
 }
@@ -63,7 +68,45 @@ fn split_modifiers(mut text: &str) -> impl Iterator<Item = &str> {
 impl Mnemonic {
     fn with_modifiers<'a>(mut self, mut written: impl Iterator<Item = &'a str>) -> Result<Self, Mismatch> {
         written.try_for_each(|text| self.insert(text))?;
-        self.validate().map(|()| self)
+        if self.forms().next().is_some() {
+            return Ok(self);
+        }
+        let rows = self.info.forms.iter().flat_map(|form| form.rows);
+        let mut spread = rows.filter_map(|row| self.spread_over(row));
+        spread.find(|other| other.forms().next().is_some()).ok_or_else(|| Mismatch::combination(&self))
+    }
+
+    /// The same modifiers, moved past the fields that a row leaves empty: `.f32.f16` can be the types of D and C.
+    fn spread_over(mut self, row: &[u8]) -> Option<Self> {
+        let fields = self.info.fields;
+        let is_skipped = |field: usize| self.info.choices[usize::from(row[field])] == [0];
+        for field in (0..fields.len()).filter(|&field| is_skipped(field)) {
+            let mut carried = std::mem::take(&mut self.modifiers.0[field]);
+            for later in (field + 1..fields.len()).filter(|&later| fields[later].members() == fields[field].members()) {
+                if carried != 0 {
+                    std::mem::swap(&mut carried, &mut self.modifiers.0[later]);
+                }
+            }
+            if carried != 0 {
+                return None;
+            }
+        }
+        Some(self)
+    }
+
+    /// The modifier with this spelling and the list that has it, if ptxas skips it where no form has it.
+    pub fn ignores(&self, text: &str) -> Option<(Word, &'static Ignored)> {
+        let find = |lists: &[&'static Ignored]| {
+            lists.iter().find_map(|&list| Some((*list.words.iter().find(|&&word| self.isa.text(word) == text)?, list)))
+        };
+        let is_foreign = |(word, _): &_| !self.info.never_ignored.contains(word) && !self.ever_takes(text);
+        find(self.info.ignored).or_else(|| find(self.isa.ignored).filter(is_foreign))
+    }
+
+    /// Whether it could have this modifier too, and does not.
+    pub fn lacks(&self, word: Word) -> bool {
+        let mut longer = *self;
+        !self.has(word) && longer.insert(self.isa.text(word)).is_ok() && longer.forms().next().is_some()
     }
 
     /// Puts a modifier in the first free field that can hold it.
@@ -128,9 +171,9 @@ impl Mnemonic {
         form.rules.iter().copied().find(|rule| rule.stage == Stage::Modifiers && self.eval(rule.holds, &()) == 0)
     }
 
-    /// What the instruction does in this form.
-    pub fn effects(&self, form: &Form) -> Effects {
-        form.effects.iter().filter(|rule| self.holds(rule.when, &())).map(|rule| rule.effects).collect()
+    /// The forms that have these modifiers and just these operand fields.
+    pub fn forms_with(&self, presence: Presence) -> impl Iterator<Item = &'static Form> {
+        self.forms().filter(move |form| self.layouts(form.operands).any(|layout| layout == presence))
     }
 
     /// Each way in which these operands, or parts of an operand, can be present. Earlier optional ones come first.

@@ -76,7 +76,7 @@ impl Mismatch {
 
     pub(crate) fn unknown_modifier(mnemonic: &Mnemonic, text: &str) -> Self {
         let info = mnemonic.info;
-        let used = (0..info.fields.len()).flat_map(|field| mnemonic.ever_allowed(field));
+        let used = (0..info.fields.len()).flat_map(|field| mnemonic.ever_allowed(field, info.proper_forms()));
         let help = nearest(text, used).map(|other| format!("did you mean `{other}`?"));
         let message = format!("`{}` has no {}", info.name, quoted(text));
         let help = help.or_else(|| show_form("the nearest form is", mnemonic.nearest_row().0));
@@ -154,26 +154,31 @@ impl Mismatch {
             (reason, _) => format!("`{mnemonic}` is not valid: {reason}"),
         };
         let culprit = involved.first().map(|&text| text.into());
-        Self { code: Self::COMBINATION, message, culprit, help: show_form("the form is", form) }
+        let help = show_form("the form is", form).filter(|_| form.quirk.is_none());
+        Self { code: Self::COMBINATION, message, culprit, help }
     }
 
     /// No form with these modifiers has `found` operands.
     pub fn operand_count(mnemonic: &Mnemonic, found: usize) -> Self {
-        let layouts = mnemonic.forms().flat_map(|form| mnemonic.layouts(form.operands));
+        let has_proper_form = mnemonic.forms().any(|form| form.quirk.is_none());
+        let forms = mnemonic.forms().filter(|form| form.quirk.is_none() || !has_proper_form);
+        let layouts = forms.flat_map(|form| mnemonic.layouts(form.operands));
         let mut counts: Vec<_> = layouts.map(u16::count_ones).collect();
         counts.sort_unstable();
         counts.dedup();
         let noun = if counts == [1] { "operand" } else { "operands" };
         let counts = counts.iter().map(u32::to_string).collect::<Vec<_>>().join(" or ");
-        let help = mnemonic.forms().next().map(|form| format!("the form is\n  {}", form.syntax));
+        let help =
+            mnemonic.forms().find(|form| form.quirk.is_none()).map(|form| format!("the form is\n  {}", form.syntax));
         let message = format!("`{mnemonic}` takes {counts} {noun}, but has {found}");
         Self { code: Self::OPERAND_COUNT, message, culprit: None, help }
     }
 }
 
 impl Mnemonic {
+    /// The rows that a message may suggest: none of a quirk.
     fn rows(&self) -> impl Iterator<Item = (&'static Form, &'static [u8])> + use<> {
-        self.info.forms.iter().flat_map(|form| form.rows.iter().map(move |&row| (form, row)))
+        self.info.proper_forms().flat_map(|form| form.rows.iter().map(move |&row| (form, row)))
     }
 
     /// The row that needs the fewest changes. A wrong modifier weighs more than a missing one.
@@ -184,7 +189,7 @@ impl Mnemonic {
             let is_required = |field: usize| self.info.fields[field].required;
             faults.map(|field| if self.modifiers.0[field] == 0 { 2 } else { 3 + usize::from(is_required(field)) }).sum()
         };
-        self.rows().min_by_key(|(_, row)| cost(row)).expect("the generator refuses an instruction without forms")
+        self.rows().min_by_key(|(_, row)| cost(row)).expect("the generator refuses an instruction without proper forms")
     }
 
     fn allowed_in(&self, row: &[u8], field: usize) -> impl Iterator<Item = &'static str> + use<> {
@@ -195,12 +200,18 @@ impl Mnemonic {
 
     /// Whether any form has this modifier.
     pub fn ever_takes(&self, text: &str) -> bool {
-        (0..self.info.fields.len()).flat_map(|field| self.ever_allowed(field)).any(|other| other == text)
+        (0..self.info.fields.len())
+            .flat_map(|field| self.ever_allowed(field, self.info.forms.iter()))
+            .any(|other| other == text)
     }
 
-    fn ever_allowed(&self, field: usize) -> impl Iterator<Item = &'static str> {
-        let mut seen = [false; 256];
-        let distinct = self.rows().filter(move |(_, row)| !std::mem::replace(&mut seen[usize::from(row[field])], true));
-        distinct.flat_map(move |(_, row)| self.allowed_in(row, field))
+    fn ever_allowed(
+        &self,
+        field: usize,
+        forms: impl Iterator<Item = &'static Form>,
+    ) -> impl Iterator<Item = &'static str> {
+        let (rows, mut seen) = (forms.flat_map(|form| form.rows), [false; 256]);
+        let distinct = rows.filter(move |row| !std::mem::replace(&mut seen[usize::from(row[field])], true));
+        distinct.flat_map(move |row| self.allowed_in(row, field))
     }
 }

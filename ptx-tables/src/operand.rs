@@ -7,6 +7,8 @@ use crate::{Expr, Word};
 pub struct OperandInfo {
     /// The name. An operand with parts has the name of the first.
     pub name: &'static str,
+    /// What it is for; empty if the spec does not say.
+    pub summary: &'static str,
     /// For an operand, its index in [`InstructionInfo::operands`](crate::InstructionInfo::operands); for a part, its
     /// position among the parts.
     pub field: u8,
@@ -24,6 +26,8 @@ pub struct OperandInfo {
     pub accepts: Accepts,
     /// Its type, as a [`Word`]. For an address, the type of the base register.
     pub ty: Option<&'static Expr>,
+    /// The type that its value has, where `ty` only says what ptxas takes.
+    pub value_ty: Option<&'static Expr>,
     /// The vector lengths allowed, with 0 for a scalar. Empty for a scalar.
     pub lengths: &'static [&'static Expr],
     /// The ranges of constants allowed, both ends included. Empty for any.
@@ -34,9 +38,21 @@ pub struct OperandInfo {
     pub handles: &'static [Word],
     /// The selectors that may follow it, with their dots; `[0-3]` in one stands for a digit in that range.
     pub selectors: &'static [&'static str],
+    #[doc(hidden)]
+    pub __non_exhaustive: (),
 }
 
 impl OperandInfo {
+    /// The type that its value has. [`TypeInfo::real`](crate::TypeInfo::real) turns the result into a PTX type.
+    pub fn real_type(&self) -> Option<&'static Expr> {
+        self.value_ty.or(self.ty)
+    }
+
+    /// The operand itself if it has no parts, or else those of its parts that have none.
+    pub fn leaves(&self) -> Vec<&Self> {
+        if self.parts.is_empty() { vec![self] } else { self.parts.iter().flat_map(|part| part.leaves()).collect() }
+    }
+
     /// Whether `selector`, with its dot, may follow the operand.
     pub fn takes_selector(&self, selector: &str) -> bool {
         fn fits(pattern: &[u8], text: &[u8]) -> bool {
@@ -54,6 +70,7 @@ impl OperandInfo {
 
 /// How a form writes an operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Shape {
     /// `a`: a scalar, or a vector of like elements.
     Value,
@@ -71,6 +88,7 @@ pub enum Shape {
 
 /// How an actual operand is written, as far as that tells optional operands apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Brackets {
     /// A name or a constant.
     None,

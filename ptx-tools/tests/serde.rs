@@ -48,3 +48,12 @@ fn text_that_is_read_stays_in_its_place() {
     let comment: Comment = from_value(json!({"text": "a\n*/ trap;", "block": false})).unwrap();
     assert_eq!((comment.text(), comment.is_block()), ("a\n* / trap;", true));
 }
+
+/// The JSON is what `dump` of the first release printed for the text beside it.
+#[test]
+fn json_of_format_1_opens_whole() {
+    let stored: Module = serde_json::from_str(include_str!("stored/format_1.json")).unwrap();
+    let expected = ptx::parse(include_str!("stored/format_1.ptx")).unwrap();
+    assert_eq!(ptx::print(&stored), ptx::print(&expected));
+    assert_eq!(stored, expected);
+}

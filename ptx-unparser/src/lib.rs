@@ -1,27 +1,23 @@
 //! Turns the tree of `ptx-ast` into tokens or text.
 //!
-//! One walk writes tokens and the white space between them to a sink. Text is one sink, and a list of tokens another.
-//! The layout is nvcc's: a statement to a line, with all comments and single blank lines kept.
+//! The layout of `ptx-ast` writes tokens and the white space between them to a sink. Text is one sink here, and a list
+//! of tokens another; both write instructions with generated code. The layout is nvcc's: a statement to a line, with all
+//! comments and single blank lines kept. A node's `Display` gives the same text, more slowly.
 
-mod debug;
-mod declaration;
-mod expr;
-mod function;
 mod sink;
-mod statement;
-mod writer;
 
+use ptx_ast::layout::{Layout, Sink, Writer};
 use ptx_ast::lexer::Token;
-use ptx_ast::{Expr, Function, Instruction, Item, ItemKind, Module, Node, Operand, Parameter, StatementKind};
+use ptx_ast::{
+    Address, Declaration, Expr, Function, Guard, Initializer, Instruction, Item, ItemKind, Module, Name, Node, Operand,
+    Parameter, SectionEntry, StatementKind,
+};
 
-use crate::sink::{Sink, Text};
-use crate::writer::Writer;
+use crate::sink::{Text, Tokens};
 
 mod generated {
+    use ptx_ast::layout::{Sink, Writer};
     use ptx_ast::{Instruction, instructions};
-
-    use crate::sink::Sink;
-    use crate::writer::Writer;
 
     include!(concat!(env!("OUT_DIR"), "/unparsers.rs"));
 }
@@ -39,6 +35,16 @@ pub fn to_text(node: &impl Unparse) -> String {
 /// The tokens of any part of a tree: those that the lexer finds in its text.
 pub fn to_tokens(node: &impl Unparse) -> Vec<Token> {
     Printer::default().to_tokens(node)
+}
+
+/// The text of a function up to and including its `{`.
+pub fn function_head(function: &Function) -> String {
+    Printer::default().text(Part::FunctionHead(function))
+}
+
+/// The text of a section with this name, up to and including its `{`.
+pub fn section_head(name: &Name) -> String {
+    Printer::default().text(Part::SectionHead(name))
 }
 
 /// Settings for printing. Its methods are like the functions of the same names.
@@ -77,21 +83,12 @@ impl Printer {
     }
 
     fn tokens(self, part: Part<'_>) -> Vec<Token> {
-        self.write(part, Vec::new())
+        self.write(part, Tokens(Vec::new())).0
     }
 
     fn write<S: Sink>(self, part: Part<'_>, sink: S) -> S {
         let mut out = Writer::new(sink, self.strip_comments);
-        match part {
-            Part::Module(module) => out.module(module),
-            Part::Item(kind) => out.item(kind),
-            Part::Function(function) => out.function(function),
-            Part::Parameter(parameter) => out.parameter(parameter),
-            Part::Statement(kind) => out.statement(kind),
-            Part::Instruction(instruction) => generated::unparse(instruction, &mut out),
-            Part::Operand(operand) => out.operand(operand),
-            Part::Expr(expr) => out.expr(expr),
-        }
+        part.write(&mut out);
         out.sink
     }
 }
@@ -101,19 +98,6 @@ pub trait Unparse {
     /// Which part it is. This keeps the printer out of users' generic code.
     #[doc(hidden)]
     fn part(&self) -> Part<'_>;
-}
-
-#[doc(hidden)]
-#[derive(Clone, Copy)]
-pub enum Part<'a> {
-    Module(&'a Module),
-    Item(&'a ItemKind),
-    Function(&'a Function),
-    Parameter(&'a Parameter),
-    Statement(&'a StatementKind),
-    Instruction(&'a Instruction),
-    Operand(&'a Operand),
-    Expr(&'a Expr),
 }
 
 impl Part<'_> {
@@ -130,26 +114,38 @@ impl Part<'_> {
     }
 }
 
-macro_rules! unparse {
-    ($($variant:ident($ty:ty)),*) => {$(
-        impl Unparse for $ty {
-            fn part(&self) -> Part<'_> {
-                Part::$variant(self)
+macro_rules! parts {
+    ($($ty:ident),*) => {
+        #[doc(hidden)]
+        #[derive(Clone, Copy)]
+        pub enum Part<'a> {
+            $($ty(&'a $ty),)*
+            FunctionHead(&'a Function),
+            SectionHead(&'a Name),
+        }
+
+        impl Part<'_> {
+            fn write(self, out: &mut Writer<impl Sink>) {
+                match self {
+                    $(Self::$ty(node) => node.write(out),)*
+                    Self::FunctionHead(function) => out.function_head(function),
+                    Self::SectionHead(name) => out.section_head(name),
+                }
             }
         }
-    )*};
+
+        $(impl Unparse for $ty {
+            fn part(&self) -> Part<'_> {
+                Part::$ty(self)
+            }
+        })*
+    };
 }
 
-unparse!(
-    Module(Module),
-    Item(ItemKind),
-    Function(Function),
-    Parameter(Parameter),
-    Statement(StatementKind),
-    Instruction(Instruction),
-    Operand(Operand),
-    Expr(Expr)
-);
+parts! {
+    Module, ItemKind, Function, Parameter, Declaration, Initializer, SectionEntry, StatementKind, Guard, Instruction,
+    Operand, Address, Expr
+}
 
 impl<Kind: Unparse> Unparse for Node<Kind> {
     fn part(&self) -> Part<'_> {

@@ -1,43 +1,10 @@
-//! Where tokens go.
+//! The sinks for text and for tokens.
 
-use ptx_ast::Name;
+use ptx_ast::layout::{Sink, Writer};
 use ptx_ast::lexer::{Token, TokenKind};
+use ptx_ast::{Instruction, Name};
 
-/// Takes tokens, and the white space that the layout puts between them. All bytes are UTF-8.
-pub(crate) trait Sink {
-    /// Starts a token.
-    fn token(&mut self, kind: TokenKind, text: &[u8]);
-
-    /// Adds to the last token.
-    fn append(&mut self, text: &[u8]);
-
-    fn space(&mut self, text: &[u8]);
-
-    /// A token whose text is the first `length` bytes of `padded`.
-    #[inline]
-    fn padded<const N: usize>(&mut self, kind: TokenKind, padded: &[u8; N], length: usize) {
-        self.token(kind, &padded[..length]);
-    }
-
-    /// A name or opcode. Each dot in it starts a token.
-    fn words(&mut self, text: &[u8]) {
-        let mut words = text.split(|&byte| byte == b'.');
-        match words.next().unwrap_or_default() {
-            b"" => {}
-            b"_" => self.token(TokenKind::Punctuation, b"_"),
-            first => self.token(TokenKind::Identifier, first),
-        }
-        for word in words {
-            self.token(TokenKind::DotWord, b".");
-            self.append(word);
-        }
-    }
-
-    #[inline]
-    fn name(&mut self, name: &Name) {
-        self.words(name.as_bytes());
-    }
-}
+use crate::generated;
 
 /// Collects text.
 pub(crate) struct Text(Vec<u8>);
@@ -53,6 +20,11 @@ impl Text {
 }
 
 impl Sink for Text {
+    #[inline]
+    fn instruction(out: &mut Writer<Self>, instruction: &Instruction) {
+        generated::unparse(instruction, out);
+    }
+
     #[inline(always)]
     fn token(&mut self, _: TokenKind, text: &[u8]) {
         self.0.extend_from_slice(text);
@@ -90,13 +62,21 @@ impl Sink for Text {
     }
 }
 
-impl Sink for Vec<Token> {
+/// Collects tokens.
+pub(crate) struct Tokens(pub Vec<Token>);
+
+impl Sink for Tokens {
+    #[inline]
+    fn instruction(out: &mut Writer<Self>, instruction: &Instruction) {
+        generated::unparse(instruction, out);
+    }
+
     fn token(&mut self, kind: TokenKind, text: &[u8]) {
-        self.push(Token { kind, text: String::from_utf8_lossy(text).into_owned() });
+        self.0.push(Token { kind, text: String::from_utf8_lossy(text).into_owned() });
     }
 
     fn append(&mut self, text: &[u8]) {
-        if let Some(token) = self.last_mut() {
+        if let Some(token) = self.0.last_mut() {
             token.text += &String::from_utf8_lossy(text);
         }
     }

@@ -1,6 +1,7 @@
 //! The builder, as a user of the crate `ptx` sees it.
 
 mod errors;
+mod instrument;
 mod modules;
 mod operations;
 mod plain_data;

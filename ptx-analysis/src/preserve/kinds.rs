@@ -3,21 +3,18 @@
 use std::ops::Range;
 
 use ptx_ast::{Function, ItemKind, Node, Section, SectionEntry, StatementKind, Trivia};
-use ptx_unparser::to_text;
+use ptx_unparser::{Unparse, function_head, section_head};
 
 use super::lines::Indent;
 use super::{List, Old, Printer, range, splice};
 
 /// What a list holds.
-pub(super) trait Kind: PartialEq + Sized + 'static {
+pub(super) trait Kind: PartialEq + Unparse + Sized + 'static {
     fn trivia(&self) -> Option<&Trivia>;
 
     fn is_label(&self) -> bool;
 
     fn has_children(&self) -> bool;
-
-    /// The usual text.
-    fn text(&self) -> String;
 
     /// The original node at `offset`, if one that is not in its own list is worth looking for.
     fn find_elsewhere<'a>(_printer: &Printer<'a>, _offset: usize) -> Option<Old<'a, Self>> {
@@ -53,13 +50,6 @@ impl<'a, K> Container<'a, K> {
     }
 }
 
-/// The text of an empty function or section, up to and including its `{`.
-fn head_of(empty: ItemKind) -> String {
-    let mut text = to_text(&empty);
-    text.truncate(text.rfind('{').map_or(0, |open| open + 1));
-    text
-}
-
 impl Kind for ItemKind {
     fn trivia(&self) -> Option<&Trivia> {
         if let Self::Trivia(trivia) = self { Some(trivia) } else { None }
@@ -71,10 +61,6 @@ impl Kind for ItemKind {
 
     fn has_children(&self) -> bool {
         matches!(self, Self::Function(_) | Self::Section(_))
-    }
-
-    fn text(&self) -> String {
-        to_text(self)
     }
 
     fn print<'a>(
@@ -95,10 +81,7 @@ impl Kind for ItemKind {
                     let from = old.signature.parameters.last().map_or(range(node).start, |last| range(last).end);
                     Container::new(printer.text, range(node), from, old.body.as_ref()?, is_same)
                 });
-                let head = || {
-                    let (attributes, empty) = (attributes.clone(), Function::func(name, signature.clone(), []));
-                    head_of(Function { linkage: *linkage, kind: *kind, attributes, ..empty }.into())
-                };
+                let head = || function_head(function);
                 printer.container(body.as_deref().unwrap_or_default(), old, head, indent);
             }
             Self::Section(Section { name, entries }) => {
@@ -106,7 +89,7 @@ impl Kind for ItemKind {
                     let Self::Section(old) = &node.kind else { return None };
                     Container::new(printer.text, range(node), range(node).start, &old.entries, old.name == *name)
                 });
-                let head = || head_of(Section { name: name.clone(), entries: Vec::new() }.into());
+                let head = || section_head(name);
                 printer.container(entries, old, head, indent);
             }
             _ => printer.leaf(new, old, list, indent),
@@ -128,10 +111,6 @@ impl Kind for StatementKind {
     #[inline]
     fn has_children(&self) -> bool {
         matches!(self, Self::Block(_))
-    }
-
-    fn text(&self) -> String {
-        to_text(self)
     }
 
     fn find_elsewhere<'a>(printer: &Printer<'a>, offset: usize) -> Option<Old<'a, Self>> {
@@ -168,16 +147,6 @@ impl Kind for SectionEntry {
 
     fn has_children(&self) -> bool {
         false
-    }
-
-    /// An entry prints only as part of a section.
-    fn text(&self) -> String {
-        if let Self::Trivia(trivia) = self {
-            return to_text(&StatementKind::Trivia(trivia.clone()));
-        }
-        let text = to_text(&ItemKind::Section(Section { name: ".s".into(), entries: vec![Node::new(self.clone())] }));
-        let rows = text.split_once('{').map_or("", |(_, rows)| rows);
-        rows.trim_end().trim_end_matches('}').trim().replace("\n\t", "\n")
     }
 
     #[inline]

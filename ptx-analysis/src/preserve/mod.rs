@@ -12,6 +12,7 @@ use std::ops::Range;
 
 use ptx_ast::{Module, Node, SourceId, Spacing, Statement, StatementKind, Trivia};
 use ptx_parser::Options;
+use ptx_unparser::to_text;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use kinds::{Container, Kind};
@@ -186,8 +187,8 @@ impl<'a> Printer<'a> {
     fn leaf<K: Kind>(&mut self, new: &K, old: Option<Old<'a, K>>, list: &mut List<'a, '_, K>, indent: Indent<'a>) {
         match old {
             Some([old, following @ ..]) if old.kind == *new => self.copy(range(old), following, list),
-            Some([old, following @ ..]) => self.rewrite(range(old), &new.text(), following, list, indent),
-            _ => self.lines.push_new(&self.lines.lay_out(&new.text(), indent)),
+            Some([old, following @ ..]) => self.rewrite(range(old), &to_text(new), following, list, indent),
+            _ => self.lines.push_new(&self.lines.lay_out(&to_text(new), indent)),
         }
     }
 

@@ -5,13 +5,13 @@
 //! register belongs to the function whose label the section named last: a subprogram, a lexical block and an entry of a
 //! location list all start with their address range.
 
+use ptx_ast::names::{Binding, SymbolId, split_member};
 use ptx_ast::{Integer, ItemKind, Module, Name, Section, SectionEntry, Type};
-use ptx_check::{Binding, SymbolId};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Plan, RenameError, Resolved, member_of};
+use super::{Plan, RenameError, Resolved};
 use crate::VisitMut;
-use crate::scoped::Meaning;
+use ptx_ast::names::Occurrence;
 
 const DW_OP_REGX: u8 = 0x90;
 const DW_OP_BREGX: u8 = 0x92;
@@ -100,23 +100,22 @@ struct Planner<'a> {
 impl Planner<'_> {
     /// The symbols that `name` may mean, in the function at `item` or else anywhere.
     fn candidates(&self, name: &str, item: Option<usize>) -> Vec<Binding> {
-        let prefix = name.trim_end_matches(|c: char| c.is_ascii_digit());
-        let spellings = [name].into_iter().chain((prefix != name).then_some(prefix));
+        let name = Name::new(name);
+        let spellings = [name.as_str()].into_iter().chain(split_member(&name).map(|(prefix, _)| prefix));
         let lists = spellings.filter_map(|spelling| self.symbols.get(spelling.as_bytes()));
         let declared = lists.flat_map(|all| match item {
             Some(item) => &all[all.partition_point(|it| it.0 < item)..all.partition_point(|it| it.0 <= item)],
             None => all,
         });
         let binding = |&(_, symbol): &(usize, SymbolId)| {
-            let (found, member) = (&self.resolved.scopes[symbol], member_of(&self.resolved.scopes[symbol], name));
-            (member.is_some() || found.range.is_none() && found.name == name).then_some(Binding { symbol, member })
+            Some(Binding { symbol, member: self.resolved.scopes[symbol].declares(&name)? })
         };
         declared.filter_map(binding).collect()
     }
 
     /// The new name that all of `candidates` get, if any.
     fn common_name(&self, old: &str, candidates: &[Binding]) -> Result<Option<Name>, RenameError> {
-        let mut names = candidates.iter().map(|&binding| self.plan.new_name(Meaning::Uses(binding)));
+        let mut names = candidates.iter().map(|&binding| self.plan.new_name(Occurrence::Uses(binding)));
         let first = names.next().flatten();
         if names.all(|name| name == first) { Ok(first) } else { Err(RenameError::AmbiguousInDebugData(old.into())) }
     }
@@ -154,7 +153,7 @@ impl Planner<'_> {
     fn is_kept(&self, name: &Name) -> bool {
         self.candidates(name.as_str(), None)
             .into_iter()
-            .any(|binding| self.plan.parts(Meaning::Uses(binding)).is_none())
+            .any(|binding| self.plan.parts(Occurrence::Uses(binding)).is_none())
     }
 
     fn plan_registers(&mut self, item: usize, section: &Section) -> Result<(), RenameError> {

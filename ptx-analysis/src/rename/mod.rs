@@ -5,11 +5,11 @@ mod single;
 
 pub use single::rename;
 
+use ptx_ast::names::{Binding, Scopes, Symbol, SymbolId};
 use ptx_ast::{ItemKind, Module, Name, Statement, StatementKind};
-use ptx_check::{Binding, Scopes, Symbol, SymbolId};
 
 use crate::VisitMut;
-use crate::scoped::{Meaning, Observer, resolve_item, target_names};
+use ptx_ast::names::{Observer, Occurrence, Place, resolve_item};
 
 /// Why a renaming was refused. The module is then as it was.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -81,9 +81,9 @@ struct Resolved {
     /// The scopes at the end of the module.
     scopes: Scopes,
     /// One for each name, in the order of a visit.
-    meanings: Vec<Meaning>,
+    meanings: Vec<Occurrence>,
     /// One for each label that a range in `.branchtargets` stands for.
-    implied: Vec<Meaning>,
+    implied: Vec<Occurrence>,
     /// The symbols that the text spells out, in order, with the index of the item that first declares each.
     symbols: Vec<(SymbolId, usize)>,
 }
@@ -115,12 +115,12 @@ fn function_name(module: &Module, item: usize) -> Option<&Name> {
 }
 
 /// Each label that a statement names through a range, with its meaning. A range ends at its first undeclared member.
-fn implied_labels(statement: &Statement, scopes: &Scopes, visit: &mut impl FnMut(&Name, Meaning)) {
+fn implied_labels(statement: &Statement, scopes: &Scopes, visit: &mut impl FnMut(&Name, Occurrence)) {
     let StatementKind::BranchTargets(list) = &statement.kind else { return };
     for target in list.targets.iter().filter(|target| target.range.is_some()) {
-        for name in target_names(target) {
+        for name in target.names() {
             let label = scopes.resolve(&name).filter(|binding| binding.member.is_none());
-            visit(&name, label.map_or(Meaning::Nothing, Meaning::Uses));
+            visit(&name, label.map_or(Occurrence::Nothing, Occurrence::Uses));
             if label.is_none() {
                 break;
             }
@@ -130,21 +130,21 @@ fn implied_labels(statement: &Statement, scopes: &Scopes, visit: &mut impl FnMut
 
 #[derive(Default)]
 struct Recorder {
-    meanings: Vec<Meaning>,
-    implied: Vec<Meaning>,
+    meanings: Vec<Occurrence>,
+    implied: Vec<Occurrence>,
     symbols: Vec<(SymbolId, usize)>,
     item: usize,
 }
 
 impl Observer<'_> for Recorder {
     #[inline]
-    fn statement(&mut self, statement: &Statement, scopes: &Scopes) {
-        implied_labels(statement, scopes, &mut |_, meaning| self.implied.push(meaning));
+    fn statement(&mut self, place: &Place<'_, '_>) {
+        implied_labels(place.statement, place.scopes, &mut |_, meaning| self.implied.push(meaning));
     }
 
     #[inline]
-    fn name(&mut self, _: &Name, meaning: Meaning, _: &Scopes) {
-        if let Meaning::Declares(id) = meaning {
+    fn name(&mut self, _: &Name, meaning: Occurrence, _: &Scopes) {
+        if let Occurrence::Declares(id) = meaning {
             self.symbols.push((id, self.item));
         }
         self.meanings.push(meaning);
@@ -174,10 +174,10 @@ impl Plan {
 
     /// What a name must mean afterwards.
     #[inline]
-    fn intended(&self, meaning: Meaning) -> Meaning {
+    fn intended(&self, meaning: Occurrence) -> Occurrence {
         match self.redirect {
-            Some((member, symbol)) if meaning == Meaning::Uses(member) => {
-                Meaning::Uses(Binding { symbol, member: None })
+            Some((member, symbol)) if meaning == Occurrence::Uses(member) => {
+                Occurrence::Uses(Binding { symbol, member: None })
             }
             _ => meaning,
         }
@@ -185,28 +185,19 @@ impl Plan {
 
     /// The new name or prefix, and the member that follows a prefix.
     #[inline]
-    fn parts(&self, meaning: Meaning) -> Option<(&Name, Option<u32>)> {
+    fn parts(&self, meaning: Occurrence) -> Option<(&Name, Option<u32>)> {
         let (id, member) = match self.intended(meaning) {
-            Meaning::Declares(id) => (id, None),
-            Meaning::Uses(binding) => (binding.symbol, binding.member),
-            Meaning::Nothing => return None,
+            Occurrence::Declares(id) => (id, None),
+            Occurrence::Uses(binding) => (binding.symbol, binding.member),
+            Occurrence::Nothing => return None,
         };
         Some((self.names[id.index()].as_ref()?, member))
     }
 
     #[inline]
-    fn new_name(&self, meaning: Meaning) -> Option<Name> {
+    fn new_name(&self, meaning: Occurrence) -> Option<Name> {
         let (name, member) = self.parts(meaning)?;
-        let Some(member) = member else { return Some(name.clone()) };
-        let mut digits = itoa::Buffer::new();
-        let digits = digits.format(member);
-        Some(match name.padded() {
-            Some((&(mut bytes), length)) if length + digits.len() <= Name::INLINE => {
-                bytes[length..].iter_mut().zip(digits.bytes()).for_each(|(byte, digit)| *byte = digit);
-                Name::from_padded(bytes, (length + digits.len()) as u8)
-            }
-            _ => Name::new(&format!("{name}{digits}")),
-        })
+        Some(member.map_or_else(|| name.clone(), |member| name.with_number(member)))
     }
 
     /// Renames, and lets the resolver itself judge the result, so that no rule about scopes is written twice.
@@ -243,16 +234,16 @@ impl Plan {
 
 struct Verifier<'a> {
     plan: &'a Plan,
-    meanings: std::slice::Iter<'a, Meaning>,
-    implied: std::slice::Iter<'a, Meaning>,
+    meanings: std::slice::Iter<'a, Occurrence>,
+    implied: std::slice::Iter<'a, Occurrence>,
     /// The first name with another meaning than intended.
     changed: Option<Name>,
 }
 
 impl Observer<'_> for Verifier<'_> {
     #[inline]
-    fn statement(&mut self, statement: &Statement, scopes: &Scopes) {
-        implied_labels(statement, scopes, &mut |name, meaning| {
+    fn statement(&mut self, place: &Place<'_, '_>) {
+        implied_labels(place.statement, place.scopes, &mut |name, meaning| {
             if self.implied.next() != Some(&meaning) {
                 self.changed.get_or_insert_with(|| name.clone());
             }
@@ -260,7 +251,7 @@ impl Observer<'_> for Verifier<'_> {
     }
 
     #[inline]
-    fn name(&mut self, name: &Name, meaning: Meaning, _: &Scopes) {
+    fn name(&mut self, name: &Name, meaning: Occurrence, _: &Scopes) {
         if self.meanings.next().is_none_or(|&old| self.plan.intended(old) != meaning) {
             self.changed.get_or_insert_with(|| name.clone());
         }
@@ -268,10 +259,10 @@ impl Observer<'_> for Verifier<'_> {
 }
 
 /// Calls `visit` with each declared and each used name, and the meaning that it had when it was resolved.
-fn for_each_name(module: &mut Module, resolved: &Resolved, visit: impl FnMut(&mut Name, Meaning)) {
-    struct Names<'a, F>(std::slice::Iter<'a, Meaning>, F);
+fn for_each_name(module: &mut Module, resolved: &Resolved, visit: impl FnMut(&mut Name, Occurrence)) {
+    struct Names<'a, F>(std::slice::Iter<'a, Occurrence>, F);
 
-    impl<F: FnMut(&mut Name, Meaning)> VisitMut for Names<'_, F> {
+    impl<F: FnMut(&mut Name, Occurrence)> VisitMut for Names<'_, F> {
         #[inline]
         fn visit_name_mut(&mut self, name: &mut Name) {
             if let Some(&meaning) = self.0.next() {
@@ -284,10 +275,4 @@ fn for_each_name(module: &mut Module, resolved: &Resolved, visit: impl FnMut(&mu
         }
     }
     Names(resolved.meanings.iter(), visit).visit_module_mut(module);
-}
-
-/// The member of a range that `name` spells, if it spells one.
-fn member_of(range: &Symbol, name: &str) -> Option<u32> {
-    let member = name.strip_prefix(range.name.as_str())?.parse().ok()?;
-    (member < range.range?).then_some(member)
 }

@@ -1,11 +1,11 @@
 //! Renames one symbol, which may be one member of a range.
 
+use ptx_ast::names::{Binding, SymbolId};
 use ptx_ast::{Declaration, Module, Name, Variable};
-use ptx_check::{Binding, SymbolId};
 
-use super::{Plan, RenameError, Resolved, member_of};
+use super::{Plan, RenameError, Resolved};
 use crate::VisitMut;
-use crate::scoped::Meaning;
+use ptx_ast::names::Occurrence;
 
 /// The name of a variable that is about to get its real one. No text can spell it, so it captures no use.
 const PLACEHOLDER: &str = ".";
@@ -32,7 +32,7 @@ pub fn rename(module: &mut Module, function: Option<&str>, old: &str, new: &str)
         return plan.apply(module, &resolved);
     }
 
-    let position = resolved.meanings.iter().position(|&meaning| meaning == Meaning::Declares(found.symbol));
+    let position = resolved.meanings.iter().position(|&meaning| meaning == Occurrence::Declares(found.symbol));
     AddPlaceholder { names_before: position }.visit_module_mut(module);
     let result = rename_member(module, function, old, new);
     if result.is_err() {
@@ -55,18 +55,19 @@ fn find(module: &Module, resolved: &Resolved, function: Option<&str>, name: &str
         ptx_ast::ItemKind::Function(function) => function.body.is_some(),
         _ => false,
     };
-    let mut candidates = Vec::new();
+    let (name, mut candidates) = (Name::new(name), Vec::new());
     for ((symbol, declared), &(_, item)) in resolved.declared(module).zip(&resolved.symbols) {
-        let member = member_of(declared.symbol, name);
-        let has_name = member.is_some() || declared.symbol.range.is_none() && declared.symbol.name == name;
-        if has_name && declared.function.map(Name::as_str) == function && (function.is_none() || is_defined(item)) {
+        if let Some(member) = declared.symbol.declares(&name)
+            && declared.function.map(Name::as_str) == function
+            && (function.is_none() || is_defined(item))
+        {
             candidates.push((declared.depth, Binding { symbol, member }));
         }
     }
     candidates.sort_unstable();
     match candidates[..] {
-        [] => Err(RenameError::NotFound(name.into())),
-        [(outermost, _), (next, _), ..] if next == outermost => Err(RenameError::Ambiguous(name.into())),
+        [] => Err(RenameError::NotFound(name)),
+        [(outermost, _), (next, _), ..] if next == outermost => Err(RenameError::Ambiguous(name)),
         [(_, binding), ..] => Ok(binding),
     }
 }

@@ -49,7 +49,7 @@ fn awkward_instructions_read_write_and_kill_the_right_registers() {
         ("stmatrix.sync.aligned.m8n8.x2.shared.b16 [a], {b, c}", "a b c |  | "),
         ("bar.red.popc.u32 a, 0, !p", "p | a | a"),
         ("mbarrier.arrive.shared.b64 x, [a]", "a | x | x"),
-        ("call (a), x, (b, c), prototype", "x b c | a | a"),
+        ("call (a), x, (b, c), prototype", "x b c | a CC | a CC"),
         ("brx.idx a, targets", "a |  | "),
         ("frobnicate.b32 a, [x], {b}", "a x b CC | a b CC | "),
     ] {
@@ -65,7 +65,7 @@ fn effects_follow_modifiers_and_names() {
         ("ld.global.u32 a, [x]", Effects::LOAD),
         ("ld.volatile.global.u32 a, [x]", Effects::LOAD | Effects::VOLATILE),
         ("st.u32 [x], a", Effects::STORE),
-        ("call (result), function, ()", Effects::CALL | Effects::STORE),
+        ("call (result), function, ()", Effects::CALL | Effects::WRITES_CARRY),
         ("frobnicate a", Effects::UNKNOWN),
     ] {
         assert_eq!(accesses(instruction).1, expected, "{instruction}");
@@ -101,7 +101,9 @@ fn no_form_is_without_both_a_result_and_an_effect() {
     let is_written = |operand: &&OperandInfo| operand.parts.first().unwrap_or(operand).role != Role::In;
     let forms = ISA.instructions.iter().flat_map(|info| info.forms);
     let idle = forms.filter(|form| {
-        form.effects.iter().all(|rule| Effects::LOAD.contains(rule.effects)) && !form.operands.iter().any(is_written)
+        let of_accesses = form.accesses.iter().map(|access| access.kind.effects());
+        let effects: Effects = form.effects.iter().map(|rule| rule.effects).chain(of_accesses).collect();
+        Effects::LOAD.contains(effects) && !form.operands.iter().any(is_written)
     });
     assert_eq!(idle.map(|form| form.syntax).collect::<Vec<_>>(), [""; 0]);
 }

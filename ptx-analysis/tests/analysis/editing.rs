@@ -1,10 +1,8 @@
-use ptx_analysis::{Cursor, edit, edit_with_builder, instructions, print_preserving};
-use ptx_ast::instructions::Trap;
+use ptx_analysis::{Cursor, edit, instructions, print_preserving};
 use ptx_ast::{Comment, Opcode, Statement, StatementKind};
-use ptx_emit::ModuleBuilder;
 use ptx_parser::{parse, parse_statements};
 
-use crate::{HEADER, kernel};
+use crate::kernel;
 
 /// A body once `change` has been made at each `brkpt`.
 fn edited(body: &str, change: impl Fn(&mut Cursor)) -> String {
@@ -73,26 +71,27 @@ fn indexes_are_those_from_before_the_pass() {
 }
 
 #[test]
-fn the_builder_emits_in_nested_blocks_with_names_that_clash_with_none() {
-    let source = format!(
-        "{HEADER}.entry k()\n{{\n\t.reg .u32 %r<2>;\n\t{{\n\t\t.reg .pred %p0;\n\t\tbrkpt ;\n\t}}\n\tret ;\n}}\n"
-    );
-    let module = ModuleBuilder::resume(parse(&source).unwrap());
-    let k = module.edit("k").unwrap();
-    edit_with_builder(k, |cursor| {
-        if cursor.instruction().is_some_and(|instruction| instruction.opcode() == Opcode::Brkpt) {
-            k.assign(k.existing_reg("%r1"), 7);
-            cursor.insert_after(k.take_statements());
-            k.if_then(k.eq(k.special("%tid.x"), 0), || k.emit(Trap::new()));
-        }
+fn the_cursor_sees_what_a_walk_does() {
+    let text = ".global .u32 a; .entry k(.param .u32 b) { mov.u32 a, b; .reg .b16 a; bra c; .loc 1 4 0
+        { neg.s16 a, a; .reg .b64 a; { .reg .f32 b; .loc 1 6 0 cvt.rn.f32.s64 b, a; c: bra c; } mov.u64 a, b; }
+        { bra c; } c: mov.u16 a, b; } .func f() { mov.u32 a, b; }";
+    let mut module = crate::module(text);
+    let mut walked = Vec::new();
+    ptx_analysis::walk(&module, |place| {
+        let origins: Vec<_> = place.uses().map(|(_, symbol)| symbol.map(|it| it.origin)).collect();
+        walked.extend(place.index.map(|index| (place.function.name.clone(), index, place.position(), origins)));
     });
-    let output = print_preserving(&module.finish().unwrap(), &source);
-
-    let mut lines = output.lines();
-    assert!(source.lines().all(|line| lines.any(|kept| kept == line)), "{output}");
-    let edited = parse(&output).unwrap();
-    let code = instructions(edited.functions().next().unwrap()).filter_map(Statement::instruction);
-    let opcodes: Vec<_> = code.map(|instruction| instruction.opcode().as_str()).collect();
-    assert_eq!(opcodes, ["mov", "setp", "bra", "trap", "brkpt", "mov", "ret"]);
-    assert_eq!(output.matches("%p0").count(), 1, "{output}");
+    // The resolver has more to catch up with when it is asked less often.
+    for stride in 1..4 {
+        let mut seen = Vec::new();
+        ptx_analysis::edit_module(&mut module, |function, cursor| {
+            let Some(index) = cursor.index().filter(|index| (index + 1) % stride == 0) else { return };
+            let mut origins = Vec::new();
+            for operand in cursor.instruction().unwrap().operands() {
+                operand.for_each_name(&mut |name| origins.push(cursor.lookup(name).map(|it| it.origin)));
+            }
+            seen.push((function.clone(), index, cursor.position(), origins));
+        });
+        assert_eq!(seen, walked.iter().filter(|it| (it.1 + 1) % stride == 0).cloned().collect::<Vec<_>>());
+    }
 }

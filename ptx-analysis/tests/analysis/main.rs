@@ -2,13 +2,14 @@
 
 mod accesses;
 mod call_graph;
+mod chains;
 mod control;
 mod editing;
 mod extraction;
+mod holding;
 mod preserving;
 mod renaming;
 mod signatures;
-mod visiting;
 
 use ptx_ast::{Function, Module};
 

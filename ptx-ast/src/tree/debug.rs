@@ -139,6 +139,7 @@ pub struct Metadata {
 /// A value of a [`Metadata`] element.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
 pub enum MetadataValue {
     /// A string.
     String(StringLiteral),

@@ -29,6 +29,7 @@ impl Linkage {
 /// One entry of `.attribute(...)`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
 pub enum Attribute {
     /// `.managed`: the host can address it too.
     Managed,
@@ -189,6 +190,16 @@ pub struct Masked {
 }
 
 impl Initializer {
+    /// The number of elements, if it is a list.
+    pub fn list_length(&self) -> Option<usize> {
+        match self {
+            Self::List(elements) => Some(elements.len()),
+            Self::Bytes(elements) => Some(elements.len()),
+            Self::Integers(elements) => Some(elements.len()),
+            _ => None,
+        }
+    }
+
     /// Appends to a list, and moves to a roomier variant when it must. Anything but a list becomes its first element.
     #[inline]
     pub fn push(&mut self, element: Self) {

@@ -1,7 +1,10 @@
 //! Kernels, functions, their parameters and their directives.
 
+use ptx_tables::Feature;
+
 use crate::{
     Attribute, Linkage, Name, Node, Pragma, StateSpace, Statement, Storage, StringLiteral, ThinVec, Trivia, Type,
+    features,
 };
 
 /// Whether the host or the device calls a function.
@@ -42,6 +45,12 @@ impl Function {
     pub fn func(name: impl Into<Name>, signature: Signature, body: impl IntoIterator<Item = Statement>) -> Self {
         let (name, body) = (name.into(), Some(body.into_iter().collect()));
         Self { linkage: None, kind: FunctionKind::Func, attributes: ThinVec::new(), name, signature, body }
+    }
+
+    /// A copy without the body.
+    pub fn prototype(&self) -> Self {
+        let (attributes, name, signature) = (self.attributes.clone(), self.name.clone(), self.signature.clone());
+        Self { linkage: self.linkage, kind: self.kind, attributes, name, signature, body: None }
     }
 
     /// Whether it is an `.entry`.
@@ -135,6 +144,7 @@ pub struct Pointer {
 /// A directive between a function's parameters and its body.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
 pub enum FunctionDirective {
     /// `.maxntid x, y, z`: the largest block. It has one to three numbers, as have the next two.
     MaxNtid(Vec<u32>),
@@ -190,6 +200,38 @@ impl FunctionDirective {
             Self::NoReturn => ".noreturn",
             Self::Language(_) => ".language",
             Self::Pragma(_) => ".pragma",
+        }
+    }
+
+    /// The spec's entry with its versions and targets.
+    pub fn feature(&self) -> &'static Feature {
+        self.describe().0
+    }
+
+    /// The only kind of function that takes it, unless both do.
+    pub fn only_for(&self) -> Option<FunctionKind> {
+        self.describe().1
+    }
+
+    fn describe(&self) -> (&'static Feature, Option<FunctionKind>) {
+        let (kernel, func) = (Some(FunctionKind::Entry), Some(FunctionKind::Func));
+        match self {
+            Self::MaxNtid(_) => (features::MAXNTID, kernel),
+            Self::ReqNtid(_) => (features::REQNTID, kernel),
+            Self::ReqNctaPerCluster(_) => (features::REQNCTAPERCLUSTER, kernel),
+            Self::MaxNreg(_) => (features::MAXNREG, kernel),
+            Self::LocalMaxNreg(_) => (features::LOCAL_MAXNREG, None),
+            Self::MinNctaPerSm(_) => (features::MINNCTAPERSM, kernel),
+            Self::MaxNctaPerSm(_) => (features::MAXNCTAPERSM, kernel),
+            Self::MaxClusterRank(_) => (features::MAXCLUSTERRANK, kernel),
+            Self::MinPerCtaMemory(_) => (features::MINPERCTAMEMORY, kernel),
+            Self::ExplicitCluster => (features::EXPLICITCLUSTER, kernel),
+            Self::BlocksAreClusters => (features::BLOCKSARECLUSTERS, kernel),
+            Self::AbiPreserve(_) => (features::ABI_PRESERVE, func),
+            Self::AbiPreserveControl(_) => (features::ABI_PRESERVE_CONTROL, func),
+            Self::NoReturn => (features::NORETURN, func),
+            Self::Language(_) => (features::LANGUAGE, None),
+            Self::Pragma(_) => (features::PRAGMA, kernel),
         }
     }
 

@@ -63,6 +63,11 @@ impl Module {
         self.header().find_map(|kind| if let ItemKind::AddressSize(bits) = kind { Some(*bits) } else { None })
     }
 
+    /// The `.file` directives.
+    pub fn files(&self) -> impl Iterator<Item = &File> {
+        self.items.iter().filter_map(|item| if let ItemKind::File(file) = &item.kind { Some(file) } else { None })
+    }
+
     /// The kernels, functions and prototypes.
     pub fn functions(&self) -> impl Iterator<Item = &Function> {
         self.items
@@ -153,6 +158,7 @@ impl From<&str> for Target {
 /// One entry of a `.target` directive.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
 pub enum TargetEntry {
     /// An architecture, such as `sm_90a`, or a word that this version does not know.
     Architecture(Name),

@@ -5,6 +5,8 @@ use std::ops::Range;
 use std::panic::Location;
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use ptx_tables::Word;
+
 /// Tells one parsed text from all others, so that a span is never read against the wrong one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SourceId(u32);
@@ -73,7 +75,8 @@ pub enum Spacing {
 #[derive(Clone, Copy)]
 enum Place {
     Unknown(Spacing),
-    Text(Spacing, Span),
+    /// Also with the first modifier that the parser has dropped from an instruction.
+    Text(Spacing, Word, Span),
     Rust(Spacing, &'static Location<'static>),
 }
 
@@ -109,7 +112,7 @@ impl<Kind> Node<Kind> {
     pub fn origin(&self) -> Origin {
         match self.place {
             Place::Unknown(_) => Origin::Unknown,
-            Place::Text(_, span) => Origin::Text(span),
+            Place::Text(.., span) => Origin::Text(span),
             Place::Rust(_, location) => Origin::Rust(location),
         }
     }
@@ -117,7 +120,7 @@ impl<Kind> Node<Kind> {
     /// The white space before it.
     #[inline]
     pub fn spacing(&self) -> Spacing {
-        let (Place::Unknown(spacing) | Place::Text(spacing, _) | Place::Rust(spacing, _)) = self.place;
+        let (Place::Unknown(spacing) | Place::Text(spacing, ..) | Place::Rust(spacing, _)) = self.place;
         spacing
     }
 
@@ -128,7 +131,20 @@ impl<Kind> Node<Kind> {
 
     /// Changes the white space before it.
     pub fn set_spacing(&mut self, spacing: Spacing) {
-        self.place = Place::new(self.origin(), spacing);
+        let (Place::Unknown(own) | Place::Text(own, ..) | Place::Rust(own, _)) = &mut self.place;
+        *own = spacing;
+    }
+
+    /// A modifier that the text had and the node does not, since ptxas skips it. It is part of where the node came from.
+    #[inline]
+    pub fn dropped_modifier(&self) -> Option<Word> {
+        if let Place::Text(_, word, _) = self.place { Some(word).filter(|&word| word != Word::NONE) } else { None }
+    }
+
+    pub(crate) fn set_dropped_modifier(&mut self, word: Word) {
+        if let Place::Text(_, own, _) = &mut self.place {
+            *own = word;
+        }
     }
 }
 
@@ -137,7 +153,7 @@ impl Place {
     fn new(origin: Origin, spacing: Spacing) -> Self {
         match origin {
             Origin::Unknown => Self::Unknown(spacing),
-            Origin::Text(span) => Self::Text(spacing, span),
+            Origin::Text(span) => Self::Text(spacing, Word::NONE, span),
             Origin::Rust(location) => Self::Rust(spacing, location),
         }
     }

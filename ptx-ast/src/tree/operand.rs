@@ -50,6 +50,15 @@ pub struct Select {
     pub selector: Name,
 }
 
+impl Select {
+    /// The position of the vector component that it picks, unless it picks bytes or halves of a word.
+    #[inline]
+    pub fn component(&self) -> Option<u8> {
+        let &[b'.', letter] = self.selector.as_bytes() else { return None };
+        b"xyzwrgba".iter().position(|&known| known == letter).map(|index| index as u8 % 4)
+    }
+}
+
 /// A name plus a constant.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
@@ -163,6 +172,18 @@ impl Operand {
             Self::Vector(parts) | Self::Tuple(parts) | Self::List(parts) => parts,
             Self::Pair(parts) => &mut parts[..],
             _ => &mut [],
+        }
+    }
+
+    /// Calls `visit` with each name in it.
+    pub fn for_each_name<'a>(&'a self, visit: &mut impl FnMut(&'a Name)) {
+        match self {
+            Self::Name(name) => visit(name),
+            Self::Select(select) => visit(&select.name),
+            Self::Offset(offset) => visit(&offset.name),
+            Self::Address(address) => address.base.iter().for_each(visit),
+            Self::Element(element) => [&element.array].into_iter().chain(&element.index.base).for_each(visit),
+            _ => self.children().iter().for_each(|child| child.for_each_name(visit)),
         }
     }
 

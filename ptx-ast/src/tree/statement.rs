@@ -85,6 +85,12 @@ impl Statement {
         Self::new(StatementKind::Block(statements.into_iter().collect()))
     }
 
+    /// Whether it is an instruction, known to the spec or not.
+    #[inline]
+    pub fn is_instruction(&self) -> bool {
+        matches!(self.kind, StatementKind::Instruction { .. } | StatementKind::UnknownInstruction(_))
+    }
+
     /// The instruction, if it is one that the spec knows.
     #[inline]
     pub fn instruction(&self) -> Option<&Instruction> {
@@ -182,4 +188,12 @@ pub struct BranchTarget {
     pub name: Name,
     /// The `n` of `name<n>`.
     pub range: Option<u32>,
+}
+
+impl BranchTarget {
+    /// The labels that it stands for.
+    pub fn names(&self) -> impl Iterator<Item = Name> {
+        let members = (0..self.range.unwrap_or(0)).map(|member| self.name.with_number(member));
+        members.chain(self.range.is_none().then(|| self.name.clone()))
+    }
 }

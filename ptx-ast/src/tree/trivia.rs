@@ -1,6 +1,7 @@
 //! Comments and line markers.
 
 use crate::StringLiteral;
+use crate::glue::{comment_from_token, unix_lines};
 use crate::text::Text;
 
 /// Text that may stand between any two tokens. The tree keeps it after the statement that it interrupted.
@@ -22,15 +23,15 @@ impl From<Comment> for Trivia {
 /// A `//` or `/* */` comment.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Comment {
-    text: Text<30>,
-    block: bool,
+    pub(crate) text: Text<30>,
+    pub(crate) block: bool,
 }
 
 impl Comment {
     /// A comment with this text directly after `//`. Text of several lines gives a block comment.
     pub fn line(text: &str) -> Self {
         match memchr::memchr2(b'\n', 0, text.as_bytes()) {
-            None => Self::from_token(text.trim_end_matches('\r')),
+            None => comment_from_token(text.trim_end_matches('\r')),
             Some(_) => Self::block(text),
         }
     }
@@ -39,13 +40,6 @@ impl Comment {
     pub fn block(text: &str) -> Self {
         let text = unix_lines(text).replace('\0', " ").replace("*/", "* /");
         Self { text: Text::new(&text), block: true }
-    }
-
-    /// A line comment whose text the lexer has already delimited.
-    #[doc(hidden)]
-    #[inline]
-    pub fn from_token(text: &str) -> Self {
-        Self { text: Text::new(text), block: false }
     }
 
     /// The text without its delimiters.
@@ -64,15 +58,6 @@ impl Comment {
     pub fn is_block(&self) -> bool {
         self.block
     }
-}
-
-/// The text without the carriage returns that precede its line feeds.
-#[doc(hidden)]
-pub fn unix_lines(text: &str) -> String {
-    let lines = text.split_inclusive('\n');
-    lines
-        .flat_map(|line| line.strip_suffix('\n').map_or([line, ""], |line| [line.trim_end_matches('\r'), "\n"]))
-        .collect()
 }
 
 /// A preprocessor's note of where the following lines came from.

@@ -2,5 +2,9 @@
 
 mod evaluation;
 mod lexer;
+mod meaning;
 mod nodes;
+mod scopes;
 mod text;
+mod visiting;
+mod walking;

@@ -45,7 +45,7 @@ fn a_name_is_the_same_value_however_it_was_made() {
         assert_eq!(made.as_str(), &letters[..length]);
         assert_eq!(made.padded().is_some(), length <= Name::INLINE);
         for end in length..=letters.len() {
-            assert_eq!(Name::from_token(&letters[..end], 0, length), made);
+            assert_eq!(ptx_ast::glue::name_from_token(&letters[..end], 0, length), made);
         }
     }
 }

@@ -1,16 +1,15 @@
 //! Answers what rules and gates ask about operands.
 
+use ptx_ast::meaning::ResolvedForm;
+use ptx_ast::names::{Scopes, Symbol, SymbolKind};
 use ptx_ast::tables::{Fact, Facts, TargetInfo};
 use ptx_ast::{Modifier, Name, Operand, OperandFields, Value, Version};
 
-use super::operand::{is_component, parts};
-use super::slot::Slot;
-use crate::scopes::{Scopes, Symbol, SymbolKind};
 use crate::support::Header;
 
 pub(super) struct OperandFacts<'a> {
     pub scopes: &'a Scopes,
-    pub slots: &'a [Slot],
+    pub form: &'a ResolvedForm,
     pub fields: &'a OperandFields<'a>,
     pub header: Option<Header>,
 }
@@ -21,19 +20,8 @@ impl Facts for OperandFacts<'_> {
     }
 
     fn operand(&self, fact: Fact, name: &str) -> i64 {
-        let found = self.slots.iter().find_map(|slot| find(slot, self.fields[usize::from(slot.info.field)]?, name));
-        found.map_or(0, |operand| self.fact(fact, operand))
+        self.form.find(self.fields, name).map_or(0, |(_, operand)| self.fact(fact, operand))
     }
-}
-
-/// The operand or part with this name.
-fn find<'a>(slot: &Slot, operand: &'a Operand, name: &str) -> Option<&'a Operand> {
-    if slot.layouts.is_empty() {
-        return (slot.info.name == name).then_some(operand);
-    }
-    let parts = parts(slot, operand)?;
-    let layout = slot.layouts.iter().find(|layout| layout.len() == parts.len())?;
-    layout.iter().zip(parts).find_map(|(slot, part)| find(slot, part, name))
 }
 
 /// The name that an operand is built on.
@@ -66,7 +54,7 @@ impl OperandFacts<'_> {
             Fact::Negated => matches!(operand, Operand::Not(_) | Operand::Minus(_)).into(),
             Fact::Selected => match operand {
                 Operand::Minus(inner) => self.fact(fact, inner),
-                _ => matches!(operand, Operand::Select(select) if !is_component(&select.selector)).into(),
+                _ => matches!(operand, Operand::Select(select) if select.component().is_none()).into(),
             },
             Fact::Value => {
                 let constants =
@@ -89,6 +77,7 @@ impl OperandFacts<'_> {
                 _ => 0,
             },
             Fact::Space => in_memory().map_or(0, |variable| variable.space.word().0.into()),
+            _ => unreachable!("{fact:?} is missing from `OperandFacts`"),
         }
     }
 }

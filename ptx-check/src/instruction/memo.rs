@@ -2,44 +2,13 @@
 //!
 //! A shape is all that the check of an instruction reads: its opcode, its modifiers, the class of each operand, and the
 //! [`Context`]. An operand with anything more to it has no class, and its instruction is checked in full every time.
+//! A debug build checks every instruction in full, and asserts that the memo agrees.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use ptx_ast::names::SymbolKind;
+use ptx_ast::tables::Presence;
+use ptx_ast::{Address, Expr, FloatKind, Instruction, Modifier, Name, Operand, StateSpace};
 
-use ptx_ast::tables::{Modifiers, Presence};
-use ptx_ast::{Address, Expr, FloatKind, Function, Modifier, Name, Opcode, Operand, Select, StateSpace};
-
-use super::operand::component;
-use crate::checker::Checker;
-use crate::scopes::SymbolKind;
-
-/// Stands for everything around an instruction that its check depends on.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Context(u64);
-
-impl Checker<'_> {
-    /// To be called whenever the function, the header or the options change.
-    pub fn update_context(&mut self) {
-        let header = match (&self.needs, self.header) {
-            (Some(needs), _) => 1 << 60 | needs.epoch.0,
-            (None, Some(header)) => (header.version.ordinal() as u64) << 8 | u64::from(header.target.index),
-            (None, None) => 0,
-        };
-        let in_kernel = self.function.is_some_and(Function::is_kernel);
-        let has_samplers = self.options.independent_samplers == Some(true);
-        let flags = [in_kernel, has_samplers, self.options.narrow_addresses];
-        self.context = Context(flags.into_iter().fold(header, |bits, flag| bits << 1 | u64::from(flag)));
-    }
-}
-
-/// A number that no other collection of needs has: each must see every shape once for itself.
-pub(crate) struct Epoch(u64);
-
-impl Default for Epoch {
-    fn default() -> Self {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
-        Self(NEXT.fetch_add(1, Ordering::Relaxed))
-    }
-}
+use super::context::Context;
 
 /// An instruction, as far as its check can tell it from others.
 #[derive(Clone, Copy, Default)]
@@ -62,26 +31,25 @@ enum Kind {
 }
 
 impl Shape {
+    /// `setting` is the key of the context's setting.
     #[inline]
-    pub fn of(
-        checker: &Checker,
-        is_guarded: bool,
-        opcode: Opcode,
-        modifiers: &Modifiers,
-        fields: &[Option<&Operand>],
-    ) -> Option<Self> {
+    pub fn of(context: &Context, setting: u64, instruction: &Instruction) -> Option<Self> {
+        // The classes stand for the scopes and for what has been returned.
+        let Context { scopes: _, returned: _, setting: _, is_guarded, origin: _ } = *context;
+        let (opcode, modifiers) = (instruction.opcode(), instruction.modifiers());
+        let fields = &instruction.operand_fields()[..opcode.info().operands.len()];
         let (mut classes, mut presence) = (0u128, 0 as Presence);
         for field in fields {
             presence = presence << 1 | Presence::from(field.is_some());
             if let Some(operand) = field {
-                classes = classes << CLASS_BITS | u128::from(class(checker, operand)?);
+                classes = classes << CLASS_BITS | u128::from(class(context, operand)?);
             }
         }
         let (&[a, b, c, d], []) = modifiers.0.as_chunks() else { return None };
         let [a, b, c, d] = [a, b, c, d].map(u64::from_le_bytes);
         let head = 1 << 33 | u64::from(is_guarded) << 32 | (opcode as u64) << 16 | u64::from(presence);
         let fits = fields.len() as u32 <= u128::BITS / CLASS_BITS || presence.count_ones() <= u128::BITS / CLASS_BITS;
-        fits.then_some(Self([head, checker.context.0, classes as u64, (classes >> 64) as u64, a, b, c, d]))
+        fits.then_some(Self([head, setting, classes as u64, (classes >> 64) as u64, a, b, c, d]))
     }
 
     #[inline]
@@ -99,21 +67,21 @@ fn pack(kind: Kind, ty: usize, detail: usize) -> Option<u32> {
 }
 
 #[inline(always)]
-fn class(checker: &Checker, operand: &Operand) -> Option<u32> {
+fn class(context: &Context, operand: &Operand) -> Option<u32> {
     match operand {
-        Operand::Name(name) => name_class(checker, name, Kind::Register, Kind::Variable),
+        Operand::Name(name) => name_class(context, name, Kind::Register, Kind::Variable),
         Operand::Int(_) => pack(Kind::Integer, 0, 0),
-        _ => compound_class(checker, operand),
+        _ => compound_class(context, operand),
     }
 }
 
-fn compound_class(checker: &Checker, operand: &Operand) -> Option<u32> {
-    let scopes = &checker.scopes;
+fn compound_class(context: &Context, operand: &Operand) -> Option<u32> {
+    let scopes = context.scopes;
     match operand {
         Operand::Address(address) => match &**address {
             Address { base: Some(base), offset: offset @ (None | Some(Expr::Int(_))), unified: false } => {
                 // The low bit of every name's class is free.
-                let class = name_class(checker, base, Kind::RegisterAddress, Kind::VariableAddress)?;
+                let class = name_class(context, base, Kind::RegisterAddress, Kind::VariableAddress)?;
                 (class >> 17 != Kind::Label as u32).then_some(class | u32::from(offset.is_some()))
             }
             _ => None,
@@ -131,9 +99,8 @@ fn compound_class(checker: &Checker, operand: &Operand) -> Option<u32> {
                 .then(|| pack(Kind::Vector, ty.index(), elements.len()))?
         }
         Operand::Select(select) => {
-            let Select { name, selector } = &**select;
-            let (binding, symbol) = scopes.lookup(name)?;
-            let index = component(selector).filter(|_| matches!(symbol.kind, SymbolKind::Special(_)))?;
+            let (binding, symbol) = scopes.lookup(&select.name)?;
+            let index = select.component().filter(|_| matches!(symbol.kind, SymbolKind::Special(_)))?;
             pack(Kind::Special, binding.symbol.index(), index.into())
         }
         _ => None,
@@ -141,13 +108,13 @@ fn compound_class(checker: &Checker, operand: &Operand) -> Option<u32> {
 }
 
 #[inline(always)]
-fn name_class(checker: &Checker, name: &Name, as_register: Kind, as_variable: Kind) -> Option<u32> {
-    match &checker.scopes.symbol(name)?.kind {
+fn name_class(context: &Context, name: &Name, as_register: Kind, as_variable: Kind) -> Option<u32> {
+    match &context.scopes.symbol(name)?.kind {
         SymbolKind::Variable(found) if found.space == StateSpace::Reg => {
             pack(as_register, found.ty.index(), usize::from(found.lanes) << 1)
         }
         SymbolKind::Variable(found) => {
-            let is_readable = found.space == StateSpace::Param && checker.has_returned(name, found.role);
+            let is_readable = found.space == StateSpace::Param && context.has_returned(name, found.role);
             let flags = (found.role as usize) << 2 | usize::from(found.is_array) << 1 | usize::from(is_readable);
             pack(as_variable, found.ty.index(), found.space.index() << 5 | flags << 1)
         }

@@ -1,269 +1,151 @@
 //! Instructions. Everything that tells one from another comes from the tables.
 
-mod address;
+mod context;
 mod facts;
+mod full;
 mod memo;
-mod operand;
-mod signature;
-mod slot;
-mod vector;
+mod operands;
+mod variant;
 
-use ptx_ast::tables::{Accepts, Feature, Mismatch, Presence, Shape, SpecialRegister, Word};
-use ptx_ast::{
-    Diagnostic, Function, FunctionDirective, Guard, ISA, Instruction, Mnemonic, Name, Operand, OperandFields, Role,
-    Type, UnknownInstruction,
-};
+use std::cell::RefCell;
 
-use facts::OperandFacts;
-pub(crate) use memo::{Context, Epoch};
-use operand::{Fault, Operands};
-pub(crate) use signature::Signatures;
-use signature::{Signature, Variant};
+use ptx_ast::tables::{Mismatch, Word};
+use ptx_ast::{Diagnostic, Function, Guard, ISA, Instruction, Mnemonic, Name, Statement, Type, UnknownInstruction};
 
-use crate::call::Call;
-use crate::checker::Checker;
+use self::context::{Context, Gates, Setting};
+use self::full::{FullCheck, Uniformity};
+use self::memo::{Memo, Shape};
+use self::variant::Signatures;
+use crate::call::Calls;
 use crate::codes;
-use crate::requirements::Subject;
-use crate::scopes::for_each_name;
-use crate::support::Header;
+use crate::linkage::Functions;
+use crate::pass::Pass;
 
-/// Something that a valid operand entails.
-pub(crate) enum Note {
-    Special(&'static SpecialRegister, Option<u32>),
-    Feature(&'static Feature),
-    /// A fault that does not tell against the form.
-    Report(Box<Diagnostic>),
-    /// Likewise, a 32-bit address.
-    NarrowAddress(Box<Diagnostic>),
+/// What does not depend on the module, so that each thread keeps it from one check to the next.
+#[derive(Default)]
+pub(crate) struct Memory {
+    signatures: Signatures,
+    passed: Memo,
 }
 
-impl Checker<'_> {
-    #[inline]
-    pub fn instruction(&mut self, guard: Option<&Guard>, instruction: &Instruction, signatures: &mut Signatures) {
-        if let Some(guard) = guard {
-            self.guard(guard);
-        }
-        let (opcode, modifiers) = (instruction.opcode(), instruction.modifiers());
-        let fields = instruction.operand_fields();
-        let shape = memo::Shape::of(self, guard.is_some(), opcode, &modifiers, &fields[..opcode.info().operands.len()]);
-        if !shape.as_ref().is_some_and(|shape| signatures.passed.contains(shape))
-            && self.check_in_full(instruction, guard.is_some(), signatures)
-            && let Some(shape) = shape
-        {
-            signatures.passed.insert(shape);
-        }
+impl Memory {
+    /// Lends out this thread's memory.
+    pub fn with<T>(check: impl FnOnce(&mut Self) -> T) -> T {
+        thread_local!(static MEMORY: RefCell<Memory> = RefCell::default());
+        MEMORY.with_borrow_mut(check)
+    }
+}
+
+/// Checks the instructions of one module.
+pub(crate) struct Instructions<'t> {
+    memory: &'t mut Memory,
+    setting: Setting,
+    /// [`Setting::key`].
+    key: u64,
+    uniformity: Uniformity,
+}
+
+impl<'t> Instructions<'t> {
+    pub fn new(memory: &'t mut Memory) -> Self {
+        Self { memory, setting: Setting::default(), key: 0, uniformity: Uniformity::default() }
     }
 
-    /// Returns whether any instruction of the same shape would pass as well, and have nothing to add.
-    #[inline(never)]
-    fn check_in_full(&mut self, instruction: &Instruction, is_guarded: bool, signatures: &mut Signatures) -> bool {
-        let (known, presence, fields) = (self.diagnostics.len(), instruction.presence(), &instruction.operand_fields());
-        let signature = signatures.get(instruction.opcode(), instruction.modifiers(), presence);
-        let written = Written { signature, fields, presence, is_guarded };
+    pub fn enter_function(&mut self, pass: &Pass) {
+        self.uniformity.chosen.clear();
+        self.update_setting(pass);
+    }
 
-        let accepted = signature.variants.iter().find(|variant| self.match_operands(&written, variant).is_ok());
-        let Some(variant) = accepted else {
-            self.refuse(&written);
-            return false;
-        };
-        let has_notes = !self.notes.is_empty();
-        self.apply_notes();
-        self.instruction_gates(&written, variant);
-        if variant.is_call {
-            self.call_operands(&written, variant);
-        }
-        if let Some(group) = signature.cta_group {
-            self.cta_group(group);
-        }
-        let reads_a_value = signature.reads_values && fields.iter().any(|field| matches!(field, Some(Operand::Int(_))));
-        !(has_notes || variant.is_call || signature.cta_group.is_some() || reads_a_value)
-            && self.diagnostics.len() == known
+    /// To be called whenever the header or the options change, or text fails to parse.
+    pub fn update_setting(&mut self, pass: &Pass) {
+        self.setting = setting_of(pass);
+        self.key = self.setting.key();
     }
 
     #[inline]
-    fn guard(&mut self, Guard { predicate, .. }: &Guard) {
-        if self.scopes.register(predicate).is_none_or(|register| register.ty != Type::Pred) {
-            self.bad_guard(predicate);
+    pub fn check<'m>(
+        &mut self,
+        pass: &mut Pass<'m>,
+        calls: &mut Calls<'m>,
+        functions: &Functions<'m>,
+        statement: &Statement,
+        instruction: &Instruction,
+    ) {
+        let is_guarded = statement.guard().inspect(|guard| check_guard(pass, guard)).is_some();
+        if let Some(word) = statement.dropped_modifier() {
+            warn_of_dropped(pass, instruction, word);
         }
-    }
-
-    #[cold]
-    fn bad_guard(&mut self, predicate: &Name) {
-        let Some(binding) = self.resolve(predicate) else { return };
-        let symbol = &self.scopes[binding.symbol];
-        let message = format!("a guard must be a `.pred` register, but `{predicate}` is {}", symbol.describe());
-        self.diagnostics.push(self.error_about(codes::OPERAND_TYPE, predicate, symbol, message));
-    }
-
-    /// Checks the operands against one form, and leaves what they entail in `notes`. A fault comes with its position.
-    #[inline]
-    fn match_operands(&mut self, written: &Written, variant: &Variant) -> Result<(), (usize, Fault)> {
-        let mnemonic = &written.signature.mnemonic;
-        let mut notes = std::mem::take(&mut self.notes);
-        notes.clear();
-        let is_guarded = written.is_guarded;
-        let mut operands = Operands { checker: self, mnemonic, variant, is_guarded, notes };
-        for (position, slot) in variant.slots.iter().enumerate() {
-            if let Some(operand) = written.fields[usize::from(slot.info.field)] {
-                operands.check(slot, operand).map_err(|fault| (position, fault))?;
-            }
-        }
-        self.notes = operands.notes;
-
-        let facts = OperandFacts { scopes: &self.scopes, slots: &variant.slots, fields: written.fields, header: None };
-        match variant.rules.iter().find(|rule| mnemonic.eval(rule.holds, &facts) == 0) {
-            None => Ok(()),
-            Some(rule) => {
-                let mismatch = Mismatch { culprit: None, ..Mismatch::broken_rule(mnemonic, variant.form, rule) };
-                let error = Diagnostic::mismatch(self.origin, Mismatch { code: codes::BAD_OPERANDS, ..mismatch });
-                Err((variant.slots.len(), Fault::Wrong(error.into())))
-            }
-        }
-    }
-
-    fn apply_notes(&mut self) {
-        for note in std::mem::take(&mut self.notes) {
-            match note {
-                Note::Special(special, member) => self.special_register(special, member),
-                Note::Feature(feature) => self.require(feature),
-                Note::Report(diagnostic) => self.diagnostics.push(*diagnostic),
-                Note::NarrowAddress(diagnostic) => {
-                    // Without `.address_size` this is an old 32-bit module, rather than a slip.
-                    self.options.narrow_addresses = !self.options.has_address_size;
-                    self.update_context();
-                    self.diagnostics.push(*diagnostic);
-                }
-            }
-        }
-    }
-
-    fn special_register(&mut self, special: &'static SpecialRegister, member: Option<u32>) {
-        self.pass_gates(Subject::Special(special, member), special.gates);
-        let reserves_none = |function: &Function| {
-            let mut directives = function.signature.directives.iter();
-            function.is_kernel() && !directives.any(|node| matches!(node.kind, FunctionDirective::MinPerCtaMemory(_)))
-        };
-        let name = special.name;
-        if name.starts_with("%perctamemory") && self.function.is_some_and(reserves_none) {
-            self.error_at(codes::DIRECTIVE, name, format!("a kernel that reads `{name}` needs `.minperctamemory`"));
-        }
-    }
-
-    /// Judges or collects the gates of an instruction whose operands match `first`, and perhaps later forms.
-    fn instruction_gates(&mut self, written: &Written, first: &Variant) {
-        if self.needs.is_none() && self.header.is_none_or(|header| self.admits(written, first, header)) {
+        let (scopes, returned, origin) = (&pass.scopes, &calls.returned, pass.origin);
+        let context = Context { scopes, returned, setting: &self.setting, is_guarded, origin };
+        let shape = Shape::of(&context, self.key, instruction);
+        let has_passed = shape.as_ref().is_some_and(|shape| self.memory.passed.contains(shape));
+        if has_passed && !cfg!(debug_assertions) {
             return;
         }
-        let is_match =
-            |variant: &&Variant| std::ptr::eq(*variant, first) || self.match_operands(written, variant).is_ok();
-        let matching: Vec<_> = written.signature.variants.iter().filter(is_match).collect();
-        self.notes.clear();
-        self.limit_by_variants(written, &matching);
-    }
 
-    /// Collects the headers that any of the forms allows, or reports that the module's is not among them.
-    fn limit_by_variants(&mut self, written: &Written, variants: &[&Variant]) {
-        let mnemonic = written.signature.mnemonic;
-        let is_admitted = |header| variants.iter().any(|variant| self.admits(written, variant, header));
-        if self.needs.is_none() && self.header.is_none_or(is_admitted) {
-            return;
-        }
-        let supports = variants.iter().map(|variant| {
-            let (scopes, slots, fields) = (&self.scopes, &variant.slots[..], written.fields);
-            variant.support(&mnemonic, |header| OperandFacts { scopes, slots, fields, header })
-        });
-        let Some(support) = supports.reduce(|a, b| a.union(&b)) else { return };
-        let depends_on_operands = variants.iter().any(|variant| !variant.has_fixed_support);
-        self.limit_headers(Subject::Instruction(mnemonic, depends_on_operands), false, || support);
-    }
-
-    fn admits(&self, written: &Written, variant: &Variant, header: Header) -> bool {
-        let facts =
-            OperandFacts { scopes: &self.scopes, slots: &variant.slots, fields: written.fields, header: Some(header) };
-        variant.admits(&written.signature.mnemonic, header, &facts)
-    }
-
-    /// Reports an instruction that matches no form, by the form that it follows furthest.
-    #[cold]
-    fn refuse(&mut self, written: &Written) {
-        let Signature { variants, mnemonic, .. } = written.signature;
-        if variants.is_empty() {
-            self.diagnostics.push(Diagnostic::mismatch(self.origin, written.signature.mismatch(written.presence)));
-        }
-        let brackets: Vec<_> = written.fields.iter().flatten().map(|operand| operand.brackets()).collect();
-        let faults = variants.iter().rev().filter_map(|variant| {
-            let (position, fault) = self.match_operands(written, variant).err()?;
-            Some(((mnemonic.layout_fits(variant.form.operands, written.presence, &brackets), position), fault))
-        });
-        if let Some((_, Fault::Wrong(error))) = faults.max_by_key(|(rank, _)| *rank) {
-            self.diagnostics.push(*error);
-        }
-        self.notes.clear();
-        self.resolve_all(written.fields.iter().flatten().copied());
-        // Whatever the operands should be, the header must allow the instruction.
-        if self.needs.is_none() && variants.iter().all(|variant| variant.has_fixed_support) {
-            self.limit_by_variants(written, &variants.iter().collect::<Vec<_>>());
-        }
-        // A call at fault still stands between its arguments and its results.
-        if variants.iter().any(|variant| variant.is_call) {
-            let names =
-                written.fields.iter().flatten().flat_map(|operand| operand.children()).filter_map(Operand::as_name);
-            self.calls.returned.extend(names.filter_map(|name| self.scopes.resolve(name)));
-        }
-    }
-
-    /// Reports each undeclared name among the operands once.
-    fn resolve_all<'a>(&mut self, operands: impl Iterator<Item = &'a Operand>) {
-        let mut seen = rustc_hash::FxHashSet::default();
-        for operand in operands {
-            for_each_name(operand, &mut |name| {
-                if seen.insert(name) {
-                    self.resolve(name);
-                }
-            });
-        }
-    }
-
-    fn call_operands(&mut self, written: &Written, variant: &Variant) {
-        let (mut callee, mut call) = (None, Call::default());
-        for slot in &variant.slots {
-            let Some(operand) = written.fields[usize::from(slot.info.field)] else { continue };
-            match (slot.info.shape, slot.info.role) {
-                (Shape::List, Role::In) => call.arguments = operand.children(),
-                (Shape::List, _) => call.results = operand.children(),
-                _ if slot.accepts(Accepts::CALLEE) => callee = operand.as_name(),
-                _ => call.description = operand.as_name(),
-            }
-        }
-        if let Some(callee) = callee {
-            self.call(callee, &call);
-        }
-    }
-
-    /// A function works either with single blocks or with pairs throughout.
-    fn cta_group(&mut self, group: Word) {
-        let first = *self.calls.cta_group.get_or_insert(group);
-        if first != group {
-            let (group, first) = (ISA.text(group), ISA.text(first));
-            let message = format!("a function cannot use both `{first}` and `{group}`");
-            let error = Diagnostic::error(codes::BAD_MODIFIERS, self.origin, message).with_focus(group);
-            self.calls.mixed_groups.get_or_insert(error);
+        debug_assert_eq!(self.key, setting_of(pass).key(), "the setting is out of date");
+        let (setting, uniformity) = (&self.setting, &mut self.uniformity);
+        let signature = self.memory.signatures.of(instruction);
+        let fields = &instruction.operand_fields();
+        let is_plain = FullCheck { pass, calls, functions, uniformity, setting, is_guarded, signature, fields }.run();
+        debug_assert!(is_plain || !has_passed, "the memo passes `{instruction}`, but the full check has more to say");
+        match shape.filter(|_| is_plain) {
+            Some(shape) => self.memory.passed.insert(shape),
+            None => self.update_setting(pass),
         }
     }
 
     /// The parser kept it on request, but ptxas 13.5 would not take it.
-    pub fn unknown_instruction(&mut self, unknown: &UnknownInstruction) {
+    pub fn refuse_unknown(pass: &mut Pass, unknown: &UnknownInstruction) {
         let spelling = unknown.opcode.to_string() + &unknown.modifiers.concat();
         let by_count = |mnemonic: Mnemonic| Mismatch::operand_count(&mnemonic, unknown.operands.len());
         let mismatch = ISA.mnemonic(&spelling, &[]).map_or_else(|mismatch| mismatch, by_count);
-        self.diagnostics.push(Diagnostic::mismatch(self.origin, mismatch));
+        pass.diagnostics.push(Diagnostic::mismatch(pass.origin, mismatch));
+    }
+
+    pub fn finish(self, pass: &mut Pass) {
+        self.memory.signatures.trim();
+        // ptxas finds this only once all else is sound, and a faulty instruction may have made the choice.
+        if !pass.diagnostics.iter().any(Diagnostic::is_error) && !pass.undeclared.has_excuses() {
+            pass.diagnostics.extend(self.uniformity.first_departure);
+        }
     }
 }
 
-/// The instruction being checked.
-struct Written<'a> {
-    signature: &'a Signature,
-    fields: &'a OperandFields<'a>,
-    presence: Presence,
-    is_guarded: bool,
+fn setting_of(pass: &Pass) -> Setting {
+    Setting {
+        in_kernel: pass.function.is_some_and(Function::is_kernel),
+        independent_samplers: pass.options.independent_samplers == Some(true),
+        narrow_addresses: pass.options.narrow_addresses,
+        has_invalid_text: pass.undeclared.has_excuses(),
+        gates: match (&pass.needs, pass.header) {
+            (Some(needs), _) => Gates::Collected(needs.epoch),
+            (None, Some(header)) => Gates::Judged(header),
+            (None, None) => Gates::Ignored,
+        },
+    }
+}
+
+#[inline]
+fn check_guard(pass: &mut Pass, Guard { predicate, .. }: &Guard) {
+    if pass.scopes.register(predicate).is_none_or(|register| register.ty != Type::Pred) {
+        refuse_guard(pass, predicate);
+    }
+}
+
+#[cold]
+fn refuse_guard(pass: &mut Pass, predicate: &Name) {
+    let Some(binding) = pass.resolve(predicate) else { return };
+    let symbol = &pass.scopes[binding.symbol];
+    let message = format!("a guard must be a `.pred` register, but `{predicate}` is {}", symbol.describe());
+    pass.diagnostics.push(pass.error_about(codes::OPERAND_TYPE, predicate, symbol, message));
+}
+
+#[cold]
+fn warn_of_dropped(pass: &mut Pass, instruction: &Instruction, word: Word) {
+    let (mnemonic, text) = (instruction.mnemonic(), ISA.text(word));
+    let Some((_, ignored)) = mnemonic.ignores(text) else { return };
+    let reason = if ignored.reason.is_empty() { "ptxas skips it" } else { ignored.reason };
+    let warning =
+        Diagnostic::warning(codes::QUIRK, pass.origin, format!("`{text}` does nothing in `{mnemonic}`: {reason}"));
+    pass.diagnostics.push(warning.with_focus(text).with_help("leave it out"));
 }

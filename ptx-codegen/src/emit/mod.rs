@@ -1,12 +1,14 @@
 //! The emitters. Each reads the resolved [`Isa`] and nothing else.
 
+mod any_instruction;
+mod docs;
 mod parsers;
 mod tables;
 mod types;
 mod unparsers;
 
 use proc_macro2::{Ident, Literal, TokenStream};
-use ptx_tables::{Field, FieldKind, InstructionInfo, Isa};
+use ptx_tables::{InstructionInfo, Isa};
 use quote::{format_ident, quote};
 
 /// One generated file.
@@ -44,7 +46,8 @@ impl Output {
 
 /// The struct, the parser and the unparser of one instruction.
 pub fn instruction(isa: &Isa, info: &InstructionInfo) -> TokenStream {
-    [types::instruction(isa, info), parsers::instruction(info), unparsers::instruction(isa, info)].into_iter().collect()
+    let unparser = quirk_fields(info).is_empty().then(|| unparsers::instruction(isa, info));
+    [types::instruction(isa, info), parsers::instruction(info)].into_iter().chain(unparser).collect()
 }
 
 /// Lays generated code out for reading.
@@ -52,9 +55,9 @@ pub fn pretty(tokens: TokenStream) -> String {
     prettyplease::unparse(&syn::parse2(tokens).expect("the emitters write valid Rust"))
 }
 
-/// The fields that a struct stores, each with its index: all but the flags that every form has.
-pub(crate) fn stored_fields(info: &InstructionInfo) -> impl Iterator<Item = (usize, &'static Field)> + use<> {
-    info.fields.iter().enumerate().filter(|(_, field)| !(field.required && matches!(field.kind, FieldKind::Flag(_))))
+/// The indices of the fields in which quirks depart from the ISA. The struct keeps a private byte for each.
+fn quirk_fields(info: &InstructionInfo) -> Vec<usize> {
+    (0..info.fields.len()).filter(|&index| info.fields[index].quirk.is_some()).collect()
 }
 
 fn ident(name: &str) -> Ident {

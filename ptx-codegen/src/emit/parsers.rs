@@ -6,7 +6,7 @@ use proc_macro2::TokenStream;
 use ptx_tables::{FieldKind, InstructionInfo, Isa};
 use quote::quote;
 
-use super::{function_name, ident, number, stored_fields};
+use super::{function_name, ident, number, quirk_fields};
 
 pub(super) fn all(isa: &Isa) -> TokenStream {
     let functions = isa.instructions.iter().map(|info| instruction(info));
@@ -20,17 +20,23 @@ pub(super) fn all(isa: &Isa) -> TokenStream {
 }
 
 pub(super) fn instruction(info: &InstructionInfo) -> TokenStream {
-    let modifiers = stored_fields(info).map(|(index, field)| {
+    let modifiers = info.public_fields().map(|(index, field)| {
         let take = match field.kind {
             FieldKind::Flag(_) => "flag",
+            FieldKind::Enum(_) if field.quirk.is_some() => "modifier_or_first",
             FieldKind::Enum(_) if field.required => "modifier",
             FieldKind::Enum(_) => "optional_modifier",
         };
         (field.name, field.required, take, index)
     });
     let operands = info.operands.iter().enumerate();
-    let operands = operands.map(|(index, &(name, required))| {
-        (name, required, if required { "operand" } else { "optional_operand" }, index)
+    let operands = operands.map(|(index, field)| {
+        let take = match (field.required, field.boxed) {
+            (true, _) => "operand",
+            (false, false) => "optional_operand",
+            (false, true) => "boxed_operand",
+        };
+        (field.name, field.required, take, index)
     });
 
     let (mut arguments, mut assignments) = (Vec::new(), Vec::new());
@@ -43,13 +49,16 @@ pub(super) fn instruction(info: &InstructionInfo) -> TokenStream {
         }
     }
     let (function, name) = (function_name("parse", info), ident(info.type_name));
-    let parts = if arguments.is_empty() && assignments.is_empty() { quote!(_) } else { quote!(parts) };
+    let quirks = (!quirk_fields(info).is_empty()).then(|| quote!(parts.keep_quirks(place);));
+    let parts =
+        if arguments.is_empty() && assignments.is_empty() && quirks.is_none() { quote!(_) } else { quote!(parts) };
     let mutable = (!assignments.is_empty()).then(|| quote!(mut));
     quote! {
         fn #function(#parts: &mut Parts, place: &mut Instruction) {
             let #mutable it = instructions::#name::new(#(#arguments),*);
             #(#assignments)*
             Parts::fill(place, Instruction::from(it));
+            #quirks
         }
     }
 }

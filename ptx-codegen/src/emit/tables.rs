@@ -64,10 +64,10 @@ macro_rules! emit_structs {
     ($($ty:ident { $($field:ident),* })*) => {$(
         impl Emit for $ty {
             fn emit(&self, statics: &mut Statics) -> TokenStream {
-                let $ty { $($field),* } = self;
+                let $ty { $($field,)* __non_exhaustive: () } = self;
                 let (names, values) = ([$(ident(stringify!($field))),*], [$($field.emit(statics)),*]);
                 let ty = ident(stringify!($ty));
-                quote!(#ty { #(#names: #values),* })
+                quote!(#ty { #(#names: #values,)* __non_exhaustive: () })
             }
         }
     )*};
@@ -76,19 +76,25 @@ macro_rules! emit_structs {
 emit_structs! {
     Isa { words, ignored, enums, instructions, names, versions, targets, specials, features }
     WordInfo { text, repeatable, ty }
-    EnumInfo { name, summary, members }
-    TypeInfo { kind, bits, registers, wider, literals }
+    Ignored { words, reason }
+    EnumInfo { name, summary, members, variants, uniform }
+    TypeInfo { kind, bits, registers, wider, literals, real, wide_in }
     TargetInfo { index, name, number, suffix, since, documented, param_base }
-    Version { major, minor }
-    SpecialRegister { name, count, summary, lanes, ty, narrow, volatile, gates }
-    Feature { name, summary, gates }
-    InstructionInfo { index, name, type_name, summary, inline, ignored, fields, operands, choices, forms }
-    Field { name, kind, required }
-    Form { syntax, sets, rows, operands, rules, gates, effects }
+    SpecialRegister { name, count, summary, lanes, ty, narrow, volatile, directive, gates }
+    Feature { name, summary, gates, changes }
+    Change { instructions, when, reason }
+    InstructionInfo { index, name, type_name, summary, inline, ignored, never_ignored, fields, operands, choices, forms }
+    Field { name, kind, required, quirk }
+    OperandField { name, required, boxed }
+    Form { syntax, sets, rows, operands, rules, gates, effects, accesses, queue_step, quirk, overlooked_rules }
+    AccessInfo { operand, kind, space, size, limit, align, ordering, scope, asynchronous, when }
     Rule { holds, stage, reason, syntax }
     Gate { kind, version, targets, when, stage, syntax }
     EffectRule { effects, when }
-    OperandInfo { name, field, shape, parts, group, present, role, accepts, ty, lengths, values, space, handles, selectors }
+    OperandInfo {
+        name, summary, field, shape, parts, group, present, role, accepts, ty, value_ty, lengths, values, space, handles,
+        selectors
+    }
 }
 
 /// Implements [`Emit`] for the types on the left of each `=>` with the closure on its right.
@@ -118,11 +124,21 @@ emit_with! {
         let (ty, literal) = (ident(name), Literal::u64_unsuffixed(value.bits().into()));
         quote!(#ty::from_bits_retain(#literal))
     };
-    TypeKind, Stage, GateKind, Shape, Role, Operator, Fact => |value, _, name| {
+    TypeKind, Stage, GateKind, Shape, Role, Operator, Fact, FieldQuirk, AccessKind, Space => |value, _, name| {
         let (ty, variant) = (ident(name), format_ident!("{value:?}"));
         quote!(#ty::#variant)
     };
-    &Rule, &Gate, &OperandInfo, &TypeInfo, &Feature => |value, statics, name| statics.share(name, format!("{value:?}"), *value);
+    Version => |value, _, _| {
+        let (major, minor) = (value.major, value.minor);
+        quote!(Version::new(#major, #minor))
+    };
+    QueueStep => |value, statics, _| {
+        let (queue, action) = (value.queue, value.action.emit(statics));
+        quote!(QueueStep { queue: #queue, action: #action })
+    };
+    &Rule, &Gate, &OperandInfo, &TypeInfo, &Feature, &AccessInfo, &Ignored => |value, statics, name| {
+        statics.share(name, format!("{value:?}"), *value)
+    };
     &EnumInfo => |value, statics, name| statics.share(name, format!("enum {}", value.name), *value);
     &InstructionInfo => |value, statics, name| statics.share(name, format!("instruction {}", value.name), *value);
     &Expr => |value, statics, _| {
@@ -157,7 +173,9 @@ macro_rules! emit_enums {
         impl Emit for $ty {
             fn emit(&self, statics: &mut Statics) -> TokenStream {
                 let (variant, values) = match self {
-                    $($ty::$variant $(($($field),*))? => (stringify!($variant), vec![$($($field.emit(statics)),*)?])),*
+                    $($ty::$variant $(($($field),*))? => (stringify!($variant), vec![$($($field.emit(statics)),*)?]),)*
+                    #[allow(unreachable_patterns, reason = "only some of the enums can grow")]
+                    other => unreachable!("{other:?} is missing from `emit_enums!`"),
                 };
                 let (ty, variant) = (ident(stringify!($ty)), ident(variant));
                 if values.is_empty() { quote!(#ty::#variant) } else { quote!(#ty::#variant(#(#values),*)) }
@@ -168,9 +186,11 @@ macro_rules! emit_enums {
 
 emit_enums! {
     FieldKind { Flag(word), Enum(info) }
+    Amount { Unknown, Bytes(size), Operand(name) }
+    QueueAction { Hold(names), Commit, Wait, WaitLeaving(name) }
     Function { Bits, Wide, Is(kind), Number(position) }
     Expr {
-        Const(value), Field(index), Has(word), Not(a), Binary(op, a, b), If(a, b, c), In(a, values), Call(function, a),
-        Version, Target(set), Operand(fact, name)
+        Const(value), Field(index), Has(word), Lacks(word), Not(a), Binary(op, a, b), If(a, b, c), In(a, values),
+        Call(function, a), Version, Target(set), Operand(fact, name)
     }
 }

@@ -6,17 +6,19 @@ use proc_macro2::TokenStream;
 use ptx_tables::{FieldKind, InstructionInfo, Isa};
 use quote::quote;
 
-use super::{function_name, ident};
+use super::{function_name, ident, quirk_fields};
 
 pub(super) fn all(isa: &Isa) -> TokenStream {
-    let functions = isa.instructions.iter().map(|info| instruction(isa, info));
-    let variants = isa.instructions.iter().map(|info| ident(info.type_name));
-    let names = isa.instructions.iter().map(|info| function_name("unparse", info));
+    // Only the tables can spell what a struct keeps in private.
+    let plain = || isa.instructions.iter().filter(|info| quirk_fields(info).is_empty());
+    let functions = plain().map(|info| instruction(isa, info));
+    let variants = plain().map(|info| ident(info.type_name));
+    let names = plain().map(|info| function_name("unparse", info));
     quote! {
         pub(crate) fn unparse(instruction: &Instruction, out: &mut Writer<impl Sink>) {
             match instruction {
                 #(Instruction::#variants(it) => #names(it, out),)*
-                _ => unreachable!("`ptx-ast` was generated from the same spec"),
+                _ => out.instruction_from_tables(instruction),
             }
         }
 
@@ -33,13 +35,14 @@ pub(super) fn instruction(isa: &Isa, info: &InstructionInfo) -> TokenStream {
         (name, FieldKind::Enum(_), true) => quote!(out.modifier(Some(it.#name));),
         (name, FieldKind::Enum(_), false) => quote!(out.modifier(it.#name);),
     });
-    let operands = info.operands.iter().map(|&(name, required)| match (ident(name), required) {
-        (name, true) => quote!(Some(&it.#name)),
-        (name, false) => quote!(it.#name.as_ref()),
+    let operands = info.operands.iter().map(|field| match (ident(field.name), field.required, field.boxed) {
+        (name, true, _) => quote!(Some(&it.#name)),
+        (name, false, false) => quote!(it.#name.as_ref()),
+        (name, false, true) => quote!(it.#name.as_deref()),
     });
     let operands = (!info.operands.is_empty()).then(|| quote!(out.operand_fields(&[#(#operands),*]);));
     let (function, name, opcode) = (function_name("unparse", info), ident(info.type_name), info.name);
-    let it = if operands.is_none() && super::stored_fields(info).next().is_none() { quote!(_) } else { quote!(it) };
+    let it = if operands.is_none() && info.public_fields().next().is_none() { quote!(_) } else { quote!(it) };
     quote! {
         fn #function(#it: &instructions::#name, out: &mut Writer<impl Sink>) {
             out.opcode(#opcode);

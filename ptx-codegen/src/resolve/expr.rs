@@ -29,6 +29,9 @@ pub(super) struct Compiler<'a> {
     pub(super) depth: u8,
 }
 
+/// The fields that stored spec files may call by their name in format 1, with today's name.
+const FORMAT_1_FIELDS: [(&str, &str); 1] = [("a_or_c_type", "a_type")];
+
 type Compiled = Result<&'static Code>;
 
 impl<'a> Compiler<'a> {
@@ -51,6 +54,7 @@ impl<'a> Compiler<'a> {
         let code = match (expr.kind, &*expr.head, &expr.arguments[..]) {
             (ExprKind::Word, ..) => match (self.known_word(expr.head)?, self.layout) {
                 (word, Some(layout)) if layout.words.contains(&word) => Code::Has(word),
+                (word, None) => Code::Has(word),
                 _ if self.lenient => Code::Const(0),
                 _ => return Err(expr.head.error(format!("no form of this instruction has `{}`", expr.head))),
             },
@@ -86,6 +90,7 @@ impl<'a> Compiler<'a> {
             (ExprKind::Binary, ">", [left, right]) => binary(Operator::Less, right, left)?,
             (ExprKind::Binary, ">=", [left, right]) => binary(Operator::LessOrEqual, right, left)?,
             (ExprKind::Binary, op, [left, right]) => binary(operator(op), left, right)?,
+            (ExprKind::Call, "lacks", [word]) => Code::Lacks(self.known_word(word.head)?),
             (ExprKind::Call, "max", [left, right]) => binary(Operator::Max, left, right)?,
             (ExprKind::Call, "bits", [ty]) => Code::Call(Function::Bits, self.word(ty)?),
             (ExprKind::Call, "float", [ty]) => Code::Call(Function::Is(TypeKind::Float), self.word(ty)?),
@@ -181,7 +186,10 @@ impl<'a> Compiler<'a> {
     }
 
     fn field(&self, name: &str) -> Option<(u8, FieldKind)> {
-        (0..).zip(self.layout?.fields).find(|(_, field)| field.name == name).map(|(index, field)| (index, field.kind))
+        let fields = self.layout?.fields;
+        let find =
+            |name| (0..).zip(fields).find(|(_, field)| field.name == name).map(|(index, field)| (index, field.kind));
+        find(name).or_else(|| FORMAT_1_FIELDS.iter().find(|names| names.0 == name).and_then(|names| find(names.1)))
     }
 
     fn known_word(&self, text: Text) -> Result<Word> {

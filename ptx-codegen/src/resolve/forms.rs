@@ -1,6 +1,9 @@
 //! Assembles an instruction's entry in the tables.
 
-use ptx_tables::{self as tables, EffectRule, Effects, Form, Gate, GateKind, InstructionInfo, Rule, Stage, TargetSet};
+use ptx_tables::{
+    self as tables, EffectRule, Effects, Form, Gate, GateKind, InstructionInfo, QueueAction, QueueStep, Rule, Stage,
+    TargetSet,
+};
 
 use super::drafts::{Draft, DraftForm};
 use super::expand::Expander;
@@ -8,7 +11,7 @@ use super::expr::Compiler;
 use super::fields::Layout;
 use super::header::Header;
 use super::vocabulary::Vocabulary;
-use super::{Result, leak, leak_all, operands, try_leak_all};
+use super::{Result, accesses, leak, leak_all, operands, try_leak_all};
 use crate::naming::field_name;
 use crate::syntax::{Annotation, Entry, Expr, Operand, Text};
 
@@ -26,24 +29,40 @@ pub(super) fn instruction(
         let (layout, lenient, scopes) = (Some(layout), form.shared, &form.scopes);
         let compiler =
             Compiler { vocabulary, header, scopes, layout, operand_names: &operand_names, lenient, depth: 0 };
-        let fields = names.iter().filter_map(|name| operands.iter().position(|field| field.0 == name));
+        let fields = names.iter().filter_map(|name| operands.iter().position(|field| field.name == name));
         compiler.form(form, rows, fields)
     });
-    let ignored =
-        draft.annotations().flat_map(|found| if let Annotation::Ignored(words) = found { &words[..] } else { &[] });
-    let ignored: std::collections::BTreeSet<_> = ignored.map(|word| word.as_str()).collect();
+    if draft.forms.iter().all(|form| form.syntax.quirk.is_some()) {
+        return Err(draft.place.error(format!("`{}` needs a form that is no quirk", draft.name)));
+    }
+    let ignored = || vocabulary.ignored.iter().filter(|list| list.instructions.contains(&draft.name));
     Ok(InstructionInfo {
         index,
         name: draft.name.clone().leak(),
         type_name: draft.type_name.clone().leak(),
         summary: draft.summary,
         inline: draft.annotations().any(|annotation| matches!(annotation, Annotation::Inline)),
-        ignored: leak_all(ignored),
+        ignored: leak_all(ignored().map(|list| list.skipped)),
+        never_ignored: leak_all(ignored().flat_map(|list| &list.exempt).copied()),
         fields: layout.fields,
         operands,
         choices: layout.choices,
         forms: try_leak_all(forms)?,
+        __non_exhaustive: (),
     })
+}
+
+/// Hands the `@ignored` lists of an instruction's entries to the vocabulary, which has those that stand elsewhere.
+pub(super) fn collect_ignored(draft: &Draft<'_>, vocabulary: &mut Vocabulary) {
+    let mut seen = Vec::new();
+    for annotation in draft.annotations() {
+        if let Annotation::Ignored { words, reason } = annotation
+            && !seen.contains(&std::ptr::from_ref(annotation))
+        {
+            seen.push(annotation);
+            vocabulary.ignore(words, vec![draft.name.clone()], *reason);
+        }
+    }
 }
 
 /// The names of all operands and parts in an entry.
@@ -70,22 +89,44 @@ impl<'a> Compiler<'a> {
         let operands = form.syntax.operands.iter().zip(fields);
         let operands = try_leak_all(operands.map(|(operand, field)| self.operand(operand, field, &mut expander)))?;
 
-        let (mut rules, mut gates, mut effects) = (Vec::new(), Vec::new(), Vec::new());
+        let has_operand =
+            |name: &str| operands.iter().flat_map(|operand| operand.leaves()).any(|leaf| leaf.name == name);
+        let (mut rules, mut overlooked_rules, mut gates) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut effects, mut accesses, mut queue_step) = (Vec::new(), Vec::new(), None);
         for (text, annotation) in form.scopes.annotations() {
+            let mut step = |queue: &Text, action| queue_step = Some(QueueStep { queue: queue.as_str(), action });
             match annotation {
                 Annotation::Rule { holds, condition, reason } => {
-                    let condition = self.number(condition)?;
-                    let holds = if *holds { condition } else { leak(tables::Expr::Not(condition)) };
-                    let reason = reason.map_or("", Text::as_str);
-                    rules.push(leak(Rule { holds, stage: holds.stage(), reason, syntax: text.tidy().leak() }));
+                    rules.push(self.rule(*text, *holds, condition, *reason)?)
                 }
+                Annotation::Overlooked { condition, reason } => {
+                    overlooked_rules.push(self.rule(*text, false, condition, Some(*reason))?);
+                }
+                Annotation::Access { kind, names, attributes, when } => {
+                    for &name in names {
+                        let access = self.access(name, *kind, attributes, when)?;
+                        accesses.extend(has_operand(access.operand).then_some(access));
+                    }
+                }
+                Annotation::Holds { names, queue } => {
+                    step(queue, QueueAction::Hold(try_leak_all(names.iter().map(|&name| self.operand_name(name)))?));
+                }
+                Annotation::Commits { queue } => step(queue, QueueAction::Commit),
+                Annotation::Waits { queue, leaving: None } => step(queue, QueueAction::Wait),
+                Annotation::Waits { queue, leaving: Some(name) } => {
+                    step(queue, QueueAction::WaitLeaving(self.operand_name(*name)?));
+                }
+                Annotation::Changes { .. } => return Err(text.error("`@changes` belongs to a `@feature`")),
                 Annotation::Gate { kind, version, targets, when } => {
                     gates.push(self.gate(*text, *kind, *version, targets, when)?);
                 }
                 Annotation::Effects { names, when } => {
                     let when = when.as_ref().map(|when| self.over_modifiers(when, Self::number)).transpose()?;
-                    effects
-                        .push(EffectRule { effects: names.iter().copied().map(effect).collect::<Result<_>>()?, when });
+                    effects.push(EffectRule {
+                        effects: names.iter().copied().map(effect).collect::<Result<_>>()?,
+                        when,
+                        __non_exhaustive: (),
+                    });
                 }
                 Annotation::Operands { names, .. } => {
                     names.iter().try_for_each(|name| self.operand_name(*name).map(drop))?
@@ -93,8 +134,11 @@ impl<'a> Compiler<'a> {
                 _ => {}
             }
         }
-        if effects.is_empty() {
-            effects.push(EffectRule { effects: Effects::UNKNOWN, when: None });
+        if effects.is_empty() && accesses.is_empty() {
+            effects.push(EffectRule { effects: Effects::UNKNOWN, when: None, __non_exhaustive: () });
+        }
+        if accesses.is_empty() {
+            accesses = accesses::assumed(operands, &effects);
         }
 
         let after_opcode = Text { start: form.syntax.opcode.end, ..form.syntax.text };
@@ -108,7 +152,20 @@ impl<'a> Compiler<'a> {
             rules: rules.leak(),
             gates: gates.leak(),
             effects: effects.leak(),
+            accesses: accesses.leak(),
+            queue_step,
+            quirk: form.syntax.quirk.map(Text::as_str),
+            overlooked_rules: overlooked_rules.leak(),
+            __non_exhaustive: (),
         })
+    }
+
+    /// The rule that a condition holds, or that it does not.
+    fn rule(&self, text: Text, holds: bool, condition: &Expr, reason: Option<Text>) -> Result<&'static Rule> {
+        let condition = self.number(condition)?;
+        let holds = if holds { condition } else { leak(tables::Expr::Not(condition)) };
+        let (reason, syntax) = (reason.map_or("", Text::as_str), &*text.tidy().leak());
+        Ok(leak(Rule { holds, stage: holds.stage(), reason, syntax, __non_exhaustive: () }))
     }
 
     pub(super) fn gate(
@@ -131,6 +188,7 @@ impl<'a> Compiler<'a> {
             when,
             stage: when.map_or(Stage::Modifiers, tables::Expr::stage),
             syntax: text.tidy().leak(),
+            __non_exhaustive: (),
         }))
     }
 }

@@ -69,7 +69,16 @@ impl Header {
         }
         let ((number, suffix), since) = (number_and_suffix(name)?, self.version(since)?);
         let (index, name) = (self.targets.len() as u8, name.as_str());
-        let mut target = TargetInfo { index, name, number, suffix, since, documented: since, param_base: None };
+        let mut target = TargetInfo {
+            index,
+            name,
+            number,
+            suffix,
+            since,
+            documented: since,
+            param_base: None,
+            __non_exhaustive: (),
+        };
         for attribute in attributes {
             match (&*attribute.head, &attribute.arguments[..]) {
                 ("documented", [version]) => target.documented = self.version(version.head)?,

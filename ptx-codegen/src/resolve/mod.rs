@@ -1,15 +1,18 @@
 //! Resolves parsed spec files into one [`Isa`].
 //!
 //! The steps: collect the [`vocabulary`], [`expand`] each form and hand it to its instruction, sort each instruction's
-//! modifiers into [`fields`], then compile the annotations of its [`forms`].
+//! modifiers into [`classes`] and [`fields`], then compile the annotations of its [`forms`].
 
+mod accesses;
 mod adopt;
+mod classes;
 mod drafts;
 mod expand;
 mod expr;
 mod fields;
 mod forms;
 mod header;
+mod language;
 mod operands;
 mod order;
 mod scope;
@@ -17,16 +20,14 @@ mod vocabulary;
 
 use std::collections::HashMap;
 
-use ptx_tables::{Feature, Gate, InstructionInfo, Isa, SpecialRegister};
+use ptx_tables::{InstructionInfo, Isa};
 
 pub use self::expand::{Expansion, Slot, Variant, expand};
-use self::expr::Compiler;
 use self::header::Header;
 pub use self::header::targets_meant_by;
-use self::scope::Scopes;
 use self::vocabulary::Vocabulary;
 use crate::SpecError;
-use crate::syntax::{Annotation, Entry, ExprKind, File, Subject};
+use crate::syntax::{Declaration, File};
 
 type Result<T> = std::result::Result<T, SpecError>;
 
@@ -51,7 +52,9 @@ pub fn resolve(files: &[File]) -> Result<&'static Isa> {
     let header = Header::new(&declarations)?;
     let mut vocabulary = Vocabulary::new(&declarations)?;
     let drafts = drafts::collect(files)?;
-    let classes: Vec<_> = drafts.iter().map(|draft| fields::classify(draft, &mut vocabulary)).collect::<Result<_>>()?;
+    let classes: Vec<_> =
+        drafts.iter().map(|draft| classes::classify(draft, &mut vocabulary)).collect::<Result<_>>()?;
+    drafts.iter().for_each(|draft| forms::collect_ignored(draft, &mut vocabulary));
     let enums = vocabulary.freeze_enums()?;
 
     let mut instructions: Vec<&InstructionInfo> = Vec::new();
@@ -73,11 +76,18 @@ pub fn resolve(files: &[File]) -> Result<&'static Isa> {
     if let Some(pair) = names.windows(2).find(|pair| pair[0].0 == pair[1].0) {
         return Err(pair[1].2.error(format!("two instructions have the name `{}`", pair[1].0)));
     }
+    for declaration in &declarations {
+        if let Declaration::Ignored { instructions: names, .. } = declaration {
+            names.iter().try_for_each(|&name| language::known_instruction(name, &instructions).map(drop))?;
+        }
+    }
 
-    let (specials, features) = gated_entries(files, &vocabulary, &header)?;
+    let language::Language { specials, features } = language::resolve(files, &vocabulary, &header, &instructions)?;
     Ok(leak(Isa {
         words: vocabulary.word_infos(),
-        ignored: leak_all(vocabulary.ignored),
+        ignored: leak_all(
+            vocabulary.ignored.iter().filter(|list| list.instructions.is_empty()).map(|list| list.skipped),
+        ),
         enums,
         instructions: instructions.leak(),
         names: leak_all(names.into_iter().map(|(name, index, _)| (name, index))),
@@ -85,67 +95,6 @@ pub fn resolve(files: &[File]) -> Result<&'static Isa> {
         targets: header.targets.leak(),
         specials: specials.leak(),
         features: features.leak(),
+        __non_exhaustive: (),
     }))
-}
-
-/// The special registers and the features.
-fn gated_entries(
-    files: &[File],
-    vocabulary: &Vocabulary,
-    header: &Header,
-) -> Result<(Vec<SpecialRegister>, Vec<&'static Feature>)> {
-    let gates = |file: &File, entry: &Entry| -> Result<&'static [&'static Gate]> {
-        let scopes = Scopes::of_head(file, entry);
-        let compiler = Compiler::without_instruction(vocabulary, header, &scopes);
-        try_leak_all(entry.head.annotations.iter().map(|(text, annotation)| match annotation {
-            Annotation::Gate { kind, version, targets, when } => compiler.gate(*text, *kind, *version, targets, when),
-            _ => Err(text.error("a special register or feature takes only `@since` and `@removed`")),
-        }))
-    };
-    let (mut specials, mut features) = (Vec::<SpecialRegister>::new(), Vec::<&Feature>::new());
-    for (file, entry) in files.iter().flat_map(|file| file.entries.iter().map(move |entry| (file, entry))) {
-        match &entry.subject {
-            Subject::Instructions(_) => {}
-            Subject::Feature { name, .. } if features.iter().any(|other| other.name.eq_ignore_ascii_case(name)) => {
-                return Err(name.error(format!("the feature `{name}` is declared twice")));
-            }
-            Subject::Feature { name, .. } if name.starts_with('_') => {
-                return Err(name.error("the name of a feature must start with a letter"));
-            }
-            Subject::Feature { name, summary } => {
-                features.push(leak(Feature {
-                    name: name.as_str(),
-                    summary: summary.as_str(),
-                    gates: gates(file, entry)?,
-                }));
-            }
-            Subject::Special { name, count, attributes, summary } => {
-                let mut special = SpecialRegister {
-                    name: name.as_str(),
-                    count: count.map(expr::integer).transpose()?,
-                    summary: summary.as_str(),
-                    lanes: 0,
-                    ty: ptx_tables::Word::NONE,
-                    narrow: &[],
-                    volatile: false,
-                    gates: gates(file, entry)?,
-                };
-                for attribute in attributes {
-                    match (attribute.kind, &*attribute.head) {
-                        (ExprKind::Word, ".v2") => special.lanes = 2,
-                        (ExprKind::Word, ".v4") => special.lanes = 4,
-                        (ExprKind::Word, _) => special.ty = vocabulary.known_type(attribute.head)?,
-                        (ExprKind::Name, "volatile") => special.volatile = true,
-                        (ExprKind::Call, "narrow") => special.narrow = vocabulary.known_types(&attribute.arguments)?,
-                        _ => return Err(attribute.head.error("expected a type, `.v4`, `narrow(...)` or `volatile`")),
-                    }
-                }
-                if special.ty == ptx_tables::Word::NONE {
-                    return Err(name.error(format!("`{name}` needs a type")));
-                }
-                specials.push(special);
-            }
-        }
-    }
-    Ok((specials, features))
 }

@@ -1,6 +1,6 @@
 //! Gives operands their fields and compiles their attributes.
 
-use ptx_tables::{Accepts, MAX_OPERANDS, OperandInfo, Role, Shape};
+use ptx_tables::{Accepts, MAX_OPERANDS, OperandField, OperandInfo, Role, Shape};
 
 use super::adopt::adopt_names;
 use super::drafts::Draft;
@@ -9,7 +9,7 @@ use super::expr::{Compiler, integer};
 use super::order::Order;
 use super::{Result, leak, leak_all, try_leak_all};
 use crate::naming::field_name;
-use crate::syntax::{Annotation, Expr, ExprKind, Operand};
+use crate::syntax::{Annotation, Expr, ExprKind, Operand, Text};
 
 /// `_` and `16` say what an operand is, but not what to call it.
 fn is_nameless(operand: &Operand) -> bool {
@@ -40,8 +40,8 @@ pub(super) fn field_names(draft: &Draft<'_>) -> Result<Vec<Vec<String>>> {
     Ok(forms)
 }
 
-/// The operand fields in their one order, each with whether every form requires it.
-pub(super) fn merge(draft: &Draft<'_>, names: &[Vec<String>]) -> Result<&'static [(&'static str, bool)]> {
+/// The operand fields in their one order.
+pub(super) fn merge(draft: &Draft<'_>, names: &[Vec<String>]) -> Result<&'static [OperandField]> {
     let mut order = Order::new();
     for (form, names) in draft.forms.iter().zip(names) {
         if !order.request(names) {
@@ -59,7 +59,16 @@ pub(super) fn merge(draft: &Draft<'_>, names: &[Vec<String>]) -> Result<&'static
         let mut forms = draft.forms.iter().zip(names);
         forms.all(|(form, names)| form.syntax.operands.iter().zip(names).any(|(o, name)| name == field && o.group == 0))
     };
-    Ok(leak_all(fields.into_iter().map(|field| (is_required(&field), field)).map(|(all, field)| (&*field.leak(), all))))
+    let is_rare = |field: &String| {
+        let mut lists = draft.annotations();
+        lists.any(
+            |found| matches!(found, Annotation::Rare(names) if names.iter().any(|name| field_name(name) == *field)),
+        )
+    };
+    Ok(leak_all(fields.into_iter().map(|field| {
+        let required = is_required(&field);
+        OperandField { required, boxed: !required && is_rare(&field), name: field.leak(), __non_exhaustive: () }
+    })))
 }
 
 impl<'a> Compiler<'a> {
@@ -74,6 +83,7 @@ impl<'a> Compiler<'a> {
         }
         let mut info = OperandInfo {
             name: if is_nameless(operand) { operand.name.as_str() } else { field_name(&operand.name).leak() },
+            summary: "",
             field: field as u8,
             shape: operand.shape,
             parts: &[],
@@ -82,18 +92,28 @@ impl<'a> Compiler<'a> {
             role: Role::In,
             accepts: operand.accepts,
             ty: None,
+            value_ty: None,
             lengths: &[],
             values: &[],
             space: None,
             handles: &[],
             selectors: &[],
+            __non_exhaustive: (),
         };
-        let annotated = self.scopes.annotations().rev().find_map(|(_, annotation)| match annotation {
-            Annotation::Operands { names, attributes } if names.iter().any(|name| field_name(name) == info.name) => {
-                Some(attributes)
-            }
-            _ => None,
-        });
+        let own_name = info.name;
+        let nearest_first = || {
+            self.scopes.annotations().rev().filter_map(move |(_, annotation)| match annotation {
+                Annotation::Operands { names, attributes, summary }
+                    if names.iter().any(|name| field_name(name) == own_name) =>
+                {
+                    Some((attributes, summary.map(Text::as_str)))
+                }
+                _ => None,
+            })
+        };
+        let usual = self.vocabulary.glossary.get(own_name).copied();
+        info.summary = nearest_first().find_map(|(_, summary)| summary).or(usual).unwrap_or_default();
+        let annotated = nearest_first().next().map(|(attributes, _)| attributes);
         for attribute in annotated.into_iter().flatten() {
             self.attribute(attribute, &mut info)?;
         }
@@ -104,7 +124,16 @@ impl<'a> Compiler<'a> {
             let parts = operand.parts.iter().enumerate().map(|(position, part)| self.operand(part, position, expander));
             let parts = try_leak_all(parts)?;
             let (role, accepts) = (parts[0].role, operand.accepts);
-            return Ok(leak(OperandInfo { parts, role, accepts, ty: None, lengths: &[], values: &[], ..info }));
+            return Ok(leak(OperandInfo {
+                parts,
+                role,
+                accepts,
+                ty: None,
+                value_ty: None,
+                lengths: &[],
+                values: &[],
+                ..info
+            }));
         }
 
         if let Some(name) = operand.selector {
@@ -153,6 +182,7 @@ impl<'a> Compiler<'a> {
                 info.lengths = try_leak_all(lengths.iter().map(|length| self.over_modifiers(length, Self::number)))?;
             }
             (ExprKind::Call, "space", [space], _) => info.space = Some(self.over_modifiers(space, Self::word)?),
+            (ExprKind::Call, "as", [ty], _) => info.value_ty = Some(self.over_modifiers(ty, Self::word)?),
             (ExprKind::Call, "if", [when], _) => info.present = Some(self.over_modifiers(when, Self::number)?),
             _ if info.ty.is_some() => {
                 return Err(attribute.head.error("unknown attribute; the operand already has a type"));

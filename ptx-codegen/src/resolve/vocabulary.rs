@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use ptx_tables::{EnumInfo, Literals, TypeInfo, TypeKind, Word, WordInfo};
+use ptx_tables::{EnumInfo, Ignored, Literals, TypeInfo, TypeKind, Word, WordInfo};
 
 use super::expand::Expander;
 use super::expr::integer;
 use super::scope::Scopes;
 use super::{Result, leak, leak_all, try_leak_all};
-use crate::naming::variant_name;
+use crate::naming::{field_name, variant_name};
 use crate::syntax::{Declaration, Expr, Text};
 
 /// Field values are bytes, and 0 means absent.
@@ -27,19 +27,33 @@ pub(super) struct OpenEnum {
     pub(super) place: Option<Text>,
 }
 
+/// One `@ignored`.
+pub(super) struct IgnoredList {
+    /// The instructions that it is about; empty for all.
+    pub(super) instructions: Vec<String>,
+    pub(super) skipped: &'static Ignored,
+    /// The words after a `!`.
+    pub(super) exempt: Vec<Word>,
+}
+
 /// Every word of the spec, and the enums over them.
 pub(super) struct Vocabulary {
     words: Vec<WordInfo>,
     by_text: HashMap<&'static str, Word>,
     pub(super) enums: Vec<OpenEnum>,
-    pub(super) ignored: Vec<&'static str>,
+    pub(super) ignored: Vec<IgnoredList>,
+    /// What the operands with each name are for, unless their entry says.
+    pub(super) glossary: HashMap<String, &'static str>,
+    /// The positions in `enums` of those that `@uniform` names.
+    uniform: Vec<usize>,
 }
 
 impl Vocabulary {
     pub(super) fn new(declarations: &[&Declaration]) -> Result<Self> {
         let summary = "The type of an operand or variable.";
         let types = OpenEnum { name: "Type".into(), summary, field: Some("ty"), members: Vec::new(), place: None };
-        let mut this = Self { words: Vec::new(), by_text: HashMap::new(), enums: vec![types], ignored: Vec::new() };
+        let (words, by_text, ignored, glossary, uniform) = Default::default();
+        let mut this = Self { words, by_text, enums: vec![types], ignored, glossary, uniform };
         this.intern("");
 
         // Declarations may refer to later ones, so each pass needs only what the passes before it gave.
@@ -69,7 +83,12 @@ impl Vocabulary {
                         this.words[usize::from(word.0)].repeatable = true;
                     }
                 }
-                Declaration::Ignored(words) => this.ignored.extend(words.iter().map(|word| word.as_str())),
+                Declaration::Ignored { words, instructions, reason } => {
+                    this.ignore(words, instructions.iter().map(Text::to_string).collect(), *reason)
+                }
+                Declaration::Operand { names, summary } => {
+                    this.glossary.extend(names.iter().map(|name| (field_name(name), summary.as_str())));
+                }
                 _ => {}
             }
         }
@@ -83,8 +102,9 @@ impl Vocabulary {
                             this.add_member(index, word);
                         }
                     }
+                    Declaration::Uniform(name) if extending => this.uniform.push(this.known_enum(*name)?),
                     Declaration::Type { name, kind, bits, attributes } if !extending => {
-                        let (word, info) = (this.intern(name), this.type_info(*kind, *bits, attributes)?);
+                        let (word, info) = (this.intern(name), this.type_info(*name, *kind, *bits, attributes)?);
                         this.words[usize::from(word.0)].ty = Some(leak(info));
                     }
                     _ => {}
@@ -94,7 +114,14 @@ impl Vocabulary {
         Ok(this)
     }
 
-    fn type_info(&self, kind: Text, bits: Text, attributes: &[Expr]) -> Result<TypeInfo> {
+    pub(super) fn ignore(&mut self, words: &[Text], instructions: Vec<String>, reason: Option<Text>) {
+        let exempt = words.iter().filter_map(|text| text.strip_prefix('!')).map(|text| self.intern(text)).collect();
+        let words = leak_all(words.iter().filter(|text| !text.starts_with('!')).map(|text| self.intern(text)));
+        let skipped = leak(Ignored { words, reason: reason.map_or("", Text::as_str), __non_exhaustive: () });
+        self.ignored.push(IgnoredList { instructions, skipped, exempt });
+    }
+
+    fn type_info(&mut self, name: Text, kind: Text, bits: Text, attributes: &[Expr]) -> Result<TypeInfo> {
         let kind = match &*kind {
             "bits" => TypeKind::Bits,
             "unsigned" => TypeKind::Unsigned,
@@ -109,12 +136,29 @@ impl Vocabulary {
             known.ok_or_else(|| name.head.error("expected `int`, `single` or `double`"))
         };
         let mut info = TypeInfo { kind, bits: integer(bits)?, ..UNDESCRIBED };
+        let letter = match kind {
+            TypeKind::Unsigned => 'u',
+            TypeKind::Signed => 's',
+            TypeKind::Float => 'f',
+            _ => 'b',
+        };
+        let real = if name.starts_with('.') { name.to_string() } else { format!(".{letter}{}", info.bits) };
+        info.real = self.word(&real).unwrap_or_default();
         for Expr { head, arguments, .. } in attributes {
             match &**head {
+                "as" => info.real = self.known_type(arguments[0].head)?,
+                "wide_in" => {
+                    let space = |name: &Expr| if *name.head == *"none" { Word::NONE } else { self.intern(&name.head) };
+                    info.wide_in = leak_all(arguments.iter().map(space));
+                }
                 "registers" => info.registers = self.known_types(arguments)?,
                 "wider" => info.wider = self.known_types(arguments)?,
                 "literals" => info.literals = arguments.iter().map(literal).collect::<Result<_>>()?,
-                _ => return Err(head.error("expected `registers(...)`, `wider(...)` or `literals(...)`")),
+                _ => {
+                    return Err(head.error(
+                        "expected `registers(...)`, `wider(...)`, `literals(...)`, `as(...)` or `wide_in(...)`",
+                    ));
+                }
             }
         }
         Ok(info)
@@ -123,7 +167,7 @@ impl Vocabulary {
     pub(super) fn intern(&mut self, text: &str) -> Word {
         self.word(text).unwrap_or_else(|| {
             let (word, text) = (Word(self.words.len() as u16), &*text.to_owned().leak());
-            self.words.push(WordInfo { text, repeatable: false, ty: None });
+            self.words.push(WordInfo { text, repeatable: false, ty: None, __non_exhaustive: () });
             self.by_text.insert(text, word);
             word
         })
@@ -167,7 +211,7 @@ impl Vocabulary {
             self.enums[index].members.push(word);
         }
         if index == TYPE {
-            self.words[usize::from(word.0)].ty.get_or_insert(&UNDESCRIBED);
+            self.words[usize::from(word.0)].ty.get_or_insert_with(|| leak(TypeInfo { real: word, ..UNDESCRIBED }));
         }
     }
 
@@ -176,7 +220,7 @@ impl Vocabulary {
         if self.words.len() > u16::MAX.into() {
             return Err(crate::SpecError::new(format!("a spec may have at most {} modifiers", u16::MAX)));
         }
-        try_leak_all(self.enums.iter().map(|OpenEnum { name, summary, members, place, .. }| {
+        try_leak_all(self.enums.iter().enumerate().map(|(index, OpenEnum { name, summary, members, place, .. })| {
             let fault = |message| Err(crate::SpecError { message, place: *place });
             if members.len() > MAX_MEMBERS {
                 return fault(format!("`{name}` has {} members; the limit is {MAX_MEMBERS}", members.len()));
@@ -188,7 +232,14 @@ impl Vocabulary {
                     return fault(format!("`{other}` and `{text}` would both be `{name}::{variant}`"));
                 }
             }
-            Ok(leak(EnumInfo { name: name.clone().leak(), summary, members: members.clone().leak() }))
+            Ok(leak(EnumInfo {
+                name: name.clone().leak(),
+                summary,
+                members: members.clone().leak(),
+                variants: leak_all(members.iter().map(|&word| &*variant_name(name, self.text(word)).leak())),
+                uniform: self.uniform.contains(&index),
+                __non_exhaustive: (),
+            }))
         }))
     }
 
@@ -198,5 +249,13 @@ impl Vocabulary {
 }
 
 /// A type that a snippet uses without a `@type`.
-const UNDESCRIBED: TypeInfo =
-    TypeInfo { kind: TypeKind::Bits, bits: 0, registers: &[], wider: &[], literals: Literals::empty() };
+const UNDESCRIBED: TypeInfo = TypeInfo {
+    kind: TypeKind::Bits,
+    bits: 0,
+    registers: &[],
+    wider: &[],
+    literals: Literals::empty(),
+    real: Word::NONE,
+    wide_in: &[],
+    __non_exhaustive: (),
+};

@@ -1,5 +1,6 @@
 //! A spec file as it is written.
 
+mod quirks;
 mod reader;
 
 use std::fmt;
@@ -182,6 +183,8 @@ pub struct Form {
     pub elements: Vec<Element>,
     /// The operands.
     pub operands: Vec<Operand>,
+    /// The reason of the `@quirk` that it comes from or falls under.
+    pub quirk: Option<Text>,
 }
 
 /// An operand, or a part of one.
@@ -206,13 +209,29 @@ pub struct Operand {
 #[allow(missing_docs, reason = "the fields follow the notation")]
 pub enum Annotation {
     /// `@a, b: attributes`.
-    Operands { names: Vec<Text>, attributes: Vec<Expr> },
+    Operands { names: Vec<Text>, attributes: Vec<Expr>, summary: Option<Text> },
     /// `@names`.
     Names(Vec<Text>),
     /// `@inline`.
     Inline,
+    /// `@rare`.
+    Rare(Vec<Text>),
     /// `@ignored`.
-    Ignored(Vec<Text>),
+    Ignored { words: Vec<Text>, reason: Option<Text> },
+    /// `@quirk`, with or without further modifiers.
+    Quirk { modifiers: Vec<Element>, reason: Text },
+    /// `@quirk if`.
+    Overlooked { condition: Expr, reason: Text },
+    /// `@reads`, `@writes`, `@updates` or `@hints`.
+    Access { kind: ptx_tables::AccessKind, names: Vec<Text>, attributes: Vec<Expr>, when: Option<Expr> },
+    /// `@holds`.
+    Holds { names: Vec<Text>, queue: Text },
+    /// `@commits`.
+    Commits { queue: Text },
+    /// `@waits`.
+    Waits { queue: Text, leaving: Option<Text> },
+    /// `@changes`.
+    Changes { instructions: Vec<Text>, when: Option<Expr>, reason: Text },
     /// `@field a, b: Enum`. Its members, if it has any, are a [`Declaration::Enum`].
     EnumField { names: Vec<Text>, enum_name: Text },
     /// `@field name = .word`.
@@ -237,8 +256,12 @@ pub enum Declaration {
     Type { name: Text, kind: Text, bits: Text, attributes: Vec<Expr> },
     /// `@repeatable`.
     Repeatable(Vec<Text>),
-    /// `@ignored`, outside an entry.
-    Ignored(Vec<Text>),
+    /// `@ignored`, outside an entry or with a list of instructions.
+    Ignored { words: Vec<Text>, instructions: Vec<Text>, reason: Option<Text> },
+    /// `@uniform`.
+    Uniform(Text),
+    /// `@operand`.
+    Operand { names: Vec<Text>, summary: Text },
     /// `@version`.
     Versions(Vec<Text>),
     /// `@target`.

@@ -5,6 +5,7 @@ mod commands;
 mod errors;
 mod generated;
 mod paste;
+mod stored;
 
 use ptx_codegen::{Source, SpecError};
 use ptx_tables::Isa;

@@ -116,7 +116,8 @@ impl Emitter<'_> {
             let plain = cvt(to, source, Operand::Sink, rounding);
             [plain.clone(), plain.satfinite()]
         });
-        let legal: Vec<_> = candidates.filter(|cvt| !Instruction::from(cvt.clone()).forms().is_empty()).collect();
+        let legal: Vec<_> =
+            candidates.filter(|cvt| !Instruction::from(cvt.clone()).resolved().forms.is_empty()).collect();
         // One that the target lacks still gets the better message from the checker.
         let Some(found) = legal.iter().find(|&cvt| self.module.has(&cvt.clone().into())).or(legal.first()) else {
             return Err(Fault::new(codes::OPERAND_TYPE, format!("no `cvt` makes one `{}` a `{to}`", source.ty())));

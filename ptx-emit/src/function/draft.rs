@@ -1,11 +1,12 @@
 //! A function while it is being built.
 
 use ptx_ast::instructions::{Ret, Trap};
+use ptx_ast::names::{Scopes, SymbolId, SymbolKind};
 use ptx_ast::{
-    Comment, Declaration, Effects, Function, FunctionDirective, Instruction, Item, Name, Node, Origin, Spacing,
-    StateSpace, Statement, StatementKind, Storage, Variable,
+    Comment, Declaration, Effects, Function, FunctionDirective, Inspect, Instruction, Item, Name, Node, Origin,
+    Spacing, StateSpace, Statement, StatementKind, Storage, Variable,
 };
-use ptx_check::{Scopes, SymbolId, SymbolKind, codes};
+use ptx_check::codes;
 use rustc_hash::FxHashMap;
 
 use super::control::LabelState;
@@ -89,6 +90,21 @@ impl Draft {
         let result = statements.iter().try_for_each(|inner| self.declare(inner));
         self.symbols.leave_block();
         result
+    }
+
+    /// Keeps the names in step with a walk over the old statements, which has come to this one.
+    pub(super) fn follow(&mut self, depth: usize, statement: &Statement) {
+        self.leave_blocks_to(depth);
+        // The names outside nested blocks were declared at the start.
+        if depth > 1 {
+            self.symbols.declare_statement(statement);
+        }
+    }
+
+    pub(super) fn leave_blocks_to(&mut self, depth: usize) {
+        while self.symbols.depth() > depth {
+            self.symbols.leave_block();
+        }
     }
 
     pub(super) fn claim(&mut self, symbols: impl IntoIterator<Item = SymbolId>) -> Result<()> {

@@ -37,7 +37,7 @@ impl FunctionBuilder<'_> {
     #[track_caller]
     pub fn index(self, pointer: Ptr, index: impl Into<Value>) -> Ptr {
         let index = index.into();
-        self.attempt(|emitter| emitter.index(pointer, index)).unwrap_or(pointer)
+        self.attempt(|emitter| emitter.index_by(pointer, index, types::size(pointer.ty))).unwrap_or(pointer)
     }
 
     /// The address as an integer, with the pointer's offset added.
@@ -140,7 +140,7 @@ impl Emitter<'_> {
     }
 
     fn address_type(&self, space: Option<StateSpace>) -> Type {
-        let is_shared = matches!(space, Some(StateSpace::Shared | StateSpace::SharedCta | StateSpace::SharedCluster));
+        let is_shared = space.map(StateSpace::declared) == Some(StateSpace::Shared);
         if is_shared { Type::U32 } else { self.module.address_type }
     }
 
@@ -169,7 +169,7 @@ impl Emitter<'_> {
         Ok(Ptr::new(pointer.space, pointer.ty, self.address_value(pointer)?))
     }
 
-    fn address_value(&mut self, pointer: Ptr) -> Result<Reg> {
+    pub fn address_value(&mut self, pointer: Ptr) -> Result<Reg> {
         let base = self.base(pointer)?;
         if pointer.offset == 0 {
             return self.copy(base.ty(), base.into());
@@ -178,14 +178,15 @@ impl Emitter<'_> {
         Ok(self.arithmetic(Arithmetic::Add, &operands)?.view(base.ty()))
     }
 
-    fn index(&mut self, pointer: Ptr, index: Value) -> Result<Ptr> {
-        let (ty, base, size) = (index.ty(), self.base(pointer)?, types::size(pointer.ty));
+    /// The pointer `index` times `size` bytes further on.
+    pub fn index_by(&mut self, pointer: Ptr, index: Value, size: u32) -> Result<Ptr> {
+        let (ty, base) = (index.ty(), self.base(pointer)?);
         if !types::is_integer(ty) {
             return Err(Fault::unsupported("index", ty));
         }
         if let Some(number) = index.number() {
             number.fit(ty)?;
-            return Ok(pointer.at(number.as_integer().unwrap_or_default() as i64));
+            return Ok(pointer.offset((number.as_integer().unwrap_or_default() as i64).wrapping_mul(size.into())));
         }
         let mut index = self.register(ty, index)?;
         // With a 32-bit index, the product's own extension does the work.

@@ -8,14 +8,16 @@ mod control;
 mod convert;
 mod draft;
 mod emitter;
+mod instrument;
 mod logic;
 mod memory;
 mod signature;
 
 use std::panic::Location;
 
+use ptx_ast::names::SymbolKind;
 use ptx_ast::{Comment, Instruction, Loc, Modifier, Name, Operand, Origin, Statement, StatementKind, Type};
-use ptx_check::{SymbolKind, codes};
+use ptx_check::codes;
 
 use crate::error::{Fault, Result};
 use crate::names::ShortName;
@@ -25,6 +27,7 @@ pub use control::{Guarded, If, Label, Loop};
 pub(crate) use draft::Draft;
 use emitter::Emitter;
 pub(crate) use emitter::expect_type;
+pub use instrument::edit_with_builder;
 
 /// Builds a kernel or device function. It is a handle that can be copied, so calls nest and closures share it.
 ///
@@ -128,7 +131,8 @@ impl<'m> FunctionBuilder<'m> {
 
     /// A register that the function had before it was resumed, with its declared type.
     ///
-    /// It is an error if there is no such scalar register outside nested blocks, or if its name has over 12 bytes.
+    /// During [`edit_with_builder`], this is the register that the name means at the cursor; otherwise, outside all
+    /// nested blocks. It is an error if there is no such scalar register, or if its name has over 12 bytes.
     #[track_caller]
     pub fn existing_reg(self, name: impl Into<Name>) -> Reg {
         let name = name.into();

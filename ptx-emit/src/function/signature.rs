@@ -1,7 +1,8 @@
 //! Parameters, return values, linkage and launch bounds.
 
+use ptx_ast::names::{Symbol, VariableRole};
 use ptx_ast::{FunctionDirective, Linkage, Name, Node, Origin, Parameter, Pointer, Spacing, StateSpace, Type};
-use ptx_check::{Symbol, VariableRole, codes};
+use ptx_check::codes;
 
 use super::draft::PARAMETERS;
 use super::{Emitter, FunctionBuilder};

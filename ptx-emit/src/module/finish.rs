@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ptx_ast::{Diagnostic, Function, Item, ItemKind, Module, Origin, Spacing, Version};
+use ptx_ast::{Diagnostic, Item, ItemKind, Module, Origin, Spacing, Version};
 use ptx_check::{check, codes, requires};
 
 use super::{Entry, Shared, State};
@@ -57,10 +57,7 @@ impl State {
                 Entry::Kept(item) => item.origin(),
                 Entry::Draft(index) => self.drafts[*index].head.origin(),
             };
-            let Function { linkage, kind, attributes, name, signature, .. } = self.function(entry)?;
-            let (attributes, name, signature) = (attributes.clone(), name.clone(), signature.clone());
-            let function = Function { linkage: *linkage, kind: *kind, attributes, name, signature, body: None };
-            Some(Item::placed(function.into(), origin, Spacing::NewLine))
+            Some(Item::placed(self.function(entry)?.prototype().into(), origin, Spacing::NewLine))
         };
         positions.into_iter().filter_map(prototype).collect()
     }

@@ -1,8 +1,9 @@
 //! What the functions of a module have in common while they are built.
 
+use ptx_ast::names::Scopes;
 use ptx_ast::tables::{Gate, Modifiers, TargetInfo};
 use ptx_ast::{Diagnostic, ISA, Instruction, Item, Module, Name, Opcode, Type, Version};
-use ptx_check::{Scopes, codes};
+use ptx_check::codes;
 use rustc_hash::FxHashMap;
 
 use crate::error::{Caller, Fault, Result};

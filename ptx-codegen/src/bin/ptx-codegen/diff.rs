@@ -110,8 +110,12 @@ impl Side {
                 };
                 let scopes = [&file.head, &entry.head].into_iter().chain(entry.blocks.iter().map(|block| &block.scope));
                 for (text, annotation) in scopes.flat_map(|scope| &scope.annotations) {
-                    use Annotation::{Effects, Let, Operands, Rule};
-                    if matches!(annotation, Operands { .. } | Effects { .. } | Rule { .. } | Let { .. }) {
+                    // The others show in the spellings, the gates or the API.
+                    use Annotation::{EnumField, FlagField, Gate, Inline, Names, Rare};
+                    if !matches!(
+                        annotation,
+                        EnumField { .. } | FlagField { .. } | Gate { .. } | Inline | Names(_) | Rare(_)
+                    ) {
                         subjects.iter().for_each(|subject| add(subject, text.tidy()));
                     }
                 }

@@ -123,7 +123,7 @@ fn outline(shape: Shape, parts: impl FnOnce(&str) -> Layouts) -> Layouts {
         Shape::Address => ["[_]".into()].into(),
         Shape::List => ["(_)".into()].into(),
         Shape::Pair => parts("|"),
-        Shape::Tuple => parts(", ").iter().map(|inner| format!("[{inner}]")).collect(),
+        _ => parts(", ").iter().map(|inner| format!("[{inner}]")).collect(),
     }
 }
 

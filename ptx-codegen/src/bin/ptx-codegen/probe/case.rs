@@ -118,7 +118,7 @@ fn templates(
             Shape::Address | Shape::Tuple => ("[", ", ", "]"),
             Shape::Vector => ("{", ", ", "}"),
             Shape::List => ("(", "", ")"),
-            Shape::Pair => ("", "|", ""),
+            _ => ("", "|", ""),
         };
         let insides = match info.parts {
             [] => vec![Template { text: "$".into(), leaves: vec![Leaf { info, operand }] }],

@@ -1,0 +1,67 @@
+//! Names and comments from text that the lexer or the builder has already vouched for.
+
+use arcstr::ArcStr;
+
+use crate::text::Text;
+use crate::{Comment, Name};
+
+/// The `length` bytes at `start` in `source`, which the lexer has found to be a name.
+#[inline(always)]
+pub fn name_from_token(source: &str, start: usize, length: usize) -> Name {
+    if length > Name::INLINE {
+        return Name(Text::Shared(shared(&source[start..start + length])));
+    }
+    let rest = &source.as_bytes()[start..];
+    name_from_window(rest.first_chunk().map_or_else(|| last_window(rest), |chunk| u128::from_le_bytes(*chunk)), length)
+}
+
+/// The low `length` bytes of `window`, which are a short name.
+///
+/// Masking is much faster than a copy of unknown length, as long as each piece goes from a register to its place.
+#[inline(always)]
+pub fn name_from_window(window: u128, length: usize) -> Name {
+    const MASKS: [u128; 16] = {
+        let (mut masks, mut length) = ([0; 16], 0);
+        while length < masks.len() {
+            masks[length] = (1 << (8 * length)) - 1;
+            length += 1;
+        }
+        masks
+    };
+    let word = window & MASKS[length];
+    let mut bytes = [0; Name::INLINE];
+    bytes[..8].copy_from_slice(&(word as u64).to_le_bytes());
+    bytes[8..12].copy_from_slice(&((word >> 64) as u32).to_le_bytes());
+    bytes[12..].copy_from_slice(&((word >> 96) as u16).to_le_bytes());
+    name_from_padded(bytes, length as u8)
+}
+
+/// The inverse of [`Name::padded`], for bytes that are known to be a name.
+#[inline]
+pub fn name_from_padded(bytes: [u8; Name::INLINE], length: u8) -> Name {
+    Name(Text::Inline(bytes, length))
+}
+
+#[inline(never)]
+fn shared(text: &str) -> ArcStr {
+    text.into()
+}
+
+#[cold]
+fn last_window(fewer_than_sixteen: &[u8]) -> u128 {
+    fewer_than_sixteen.iter().rev().fold(0, |window, &byte| window << 8 | u128::from(byte))
+}
+
+/// A line comment whose text the lexer has delimited.
+#[inline]
+pub fn comment_from_token(text: &str) -> Comment {
+    Comment { text: Text::new(text), block: false }
+}
+
+/// The text without the carriage returns that precede its line feeds.
+pub fn unix_lines(text: &str) -> String {
+    let lines = text.split_inclusive('\n');
+    lines
+        .flat_map(|line| line.strip_suffix('\n').map_or([line, ""], |line| [line.trim_end_matches('\r'), "\n"]))
+        .collect()
+}

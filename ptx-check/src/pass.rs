@@ -1,0 +1,189 @@
+//! What every part of the checker shares: the names so far, the header, and the diagnostics.
+
+use ptx_ast::names::{Binding, Duplicate, Scopes, Symbol, SymbolId, SymbolKind};
+use ptx_ast::tables::{Feature, Gate};
+use ptx_ast::{Diagnostic, Function, Module, Name, Origin, Version};
+use ptx_unparser::{Unparse, to_text};
+
+use crate::needs::{Needs, Subject};
+use crate::support::{Header, Support};
+use crate::undeclared::Undeclared;
+use crate::{codes, faults};
+
+/// One pass over a module.
+pub(crate) struct Pass<'m> {
+    pub module: &'m Module,
+    pub scopes: Scopes,
+    /// What gates are judged by; `None` while the header is at fault, which leaves them unjudged.
+    pub header: Option<Header>,
+    pub options: Options,
+    /// If present, gates are collected here instead of being judged.
+    pub needs: Option<Needs>,
+    /// The node being checked.
+    pub origin: Origin,
+    /// The function whose body is being checked.
+    pub function: Option<&'m Function>,
+    /// Whether the module has something that makes ptxas drop the calling convention.
+    pub lacks_convention: bool,
+    pub diagnostics: Vec<Diagnostic>,
+    pub undeclared: Undeclared,
+}
+
+/// What the header says besides the version and architecture.
+#[derive(Default)]
+pub(crate) struct Options {
+    /// The `.version`, if it exists.
+    pub version: Option<Version>,
+    /// Whether samplers are independent of textures, once that is settled.
+    pub independent_samplers: Option<bool>,
+    /// The `.target` that has the option `debug`.
+    pub debug: Option<Origin>,
+    pub has_address_size: bool,
+    /// Whether the whole module is known to be 32-bit code, and has been reported as such.
+    pub narrow_addresses: bool,
+    /// Whether the header has been reported as incomplete, so that a late part of it is the same fault.
+    pub incomplete: bool,
+}
+
+impl<'m> Pass<'m> {
+    pub fn new(module: &'m Module, needs: Option<Needs>) -> Self {
+        Self {
+            module,
+            scopes: Scopes::new(),
+            header: None,
+            options: Options::default(),
+            needs,
+            origin: Origin::Unknown,
+            function: None,
+            lacks_convention: false,
+            diagnostics: Vec::new(),
+            undeclared: Undeclared::default(),
+        }
+    }
+
+    pub fn finish(mut self) -> (Vec<Diagnostic>, Option<Needs>) {
+        self.undeclared.explain(&self.scopes, &mut self.diagnostics);
+        // A tree of mixed origins has no order but that of the walk.
+        let offset = |diagnostic: &Diagnostic| {
+            diagnostic.origin.span().filter(|span| Some(span.source) == self.module.source).map(|span| span.start)
+        };
+        if self.diagnostics.iter().all(|diagnostic| offset(diagnostic).is_some()) {
+            self.diagnostics.sort_by_key(offset);
+        }
+        (self.diagnostics, self.needs)
+    }
+
+    /// What a name means. If it means nothing that can be judged, this has been reported.
+    pub fn resolve(&mut self, name: &Name) -> Option<Binding> {
+        match self.scopes.lookup(name) {
+            Some((_, Symbol { kind: SymbolKind::Invalid, .. })) => None,
+            Some((binding, _)) => Some(binding),
+            None => {
+                self.undeclared.report(name, self.origin, &self.scopes, &mut self.diagnostics);
+                None
+            }
+        }
+    }
+
+    /// Gives the diagnostics from `first` on the printed node, if the module's text cannot show it.
+    pub fn add_excerpts(&mut self, first: usize, node: &impl Unparse) {
+        const LONGEST: usize = 200;
+        let is_shown = |origin: Origin| origin.span().is_some_and(|span| Some(span.source) == self.module.source);
+        let mut excerpt = None;
+        for diagnostic in self.diagnostics[first..].iter_mut().filter(|diagnostic| !is_shown(diagnostic.origin)) {
+            let print = || {
+                let mut line = to_text(node).split_whitespace().collect::<Vec<_>>().join(" ");
+                if let Some((end, _)) = line.char_indices().nth(LONGEST) {
+                    line.replace_range(end.., " ...");
+                }
+                line
+            };
+            diagnostic.excerpt = Some(excerpt.get_or_insert_with(print).clone());
+        }
+    }
+
+    /// Reports an error at the current node.
+    #[cold]
+    pub fn error(&mut self, code: &'static str, message: impl Into<String>) {
+        self.diagnostics.push(Diagnostic::error(code, self.origin, message));
+    }
+
+    /// Reports an error at a word of the current node.
+    #[cold]
+    pub fn error_at(&mut self, code: &'static str, focus: impl ToString, message: impl Into<String>) {
+        self.diagnostics.push(Diagnostic::error(code, self.origin, message).with_focus(focus.to_string()));
+    }
+
+    /// An error at a name in the current node, which also shows the declaration of `symbol`.
+    #[cold]
+    pub fn error_about(&self, code: &'static str, name: &Name, symbol: &Symbol, message: String) -> Diagnostic {
+        faults::error_about(self.origin, code, name, symbol, message)
+    }
+
+    /// Notes that the current node uses a feature.
+    #[inline]
+    pub fn require(&mut self, feature: &'static Feature) {
+        self.pass_gates(Subject::Feature(feature), feature.gates);
+    }
+
+    #[inline]
+    pub fn pass_gates(&mut self, subject: Subject, gates: &'static [&'static Gate]) {
+        if self.needs.is_some() || self.header.is_some_and(|header| !header.passes(gates)) {
+            self.limit_headers(subject, true, || Support::of(gates));
+        }
+    }
+
+    /// Collects the support of the current node, or reports that the header is outside it.
+    ///
+    /// If it `is_constant`, the subject has the same support wherever it stands.
+    pub fn limit_headers(&mut self, subject: Subject, is_constant: bool, support: impl FnOnce() -> Support) {
+        match (&mut self.needs, self.header) {
+            (Some(needs), _) => needs.add(subject, self.origin, is_constant, support),
+            (None, Some(header)) => {
+                let mut refusal = support().refusal(&subject.to_string(), header, self.origin);
+                refusal.focus = subject.focus();
+                self.diagnostics.push(refusal);
+            }
+            (None, None) => {}
+        }
+    }
+
+    /// Declares a label or other name that has no storage.
+    pub fn declare_name(&mut self, name: &Name, kind: SymbolKind) -> Option<SymbolId> {
+        self.identifier(name);
+        let declared = self.scopes.declare(Symbol::new(name.clone(), kind, self.origin));
+        declared.map_err(|duplicate| self.duplicate(name, duplicate)).ok()
+    }
+
+    #[cold]
+    pub fn duplicate(&mut self, name: &Name, Duplicate { previous }: Duplicate) {
+        let previous = &self.scopes[previous];
+        let message = match (previous.kind, previous.range) {
+            (SymbolKind::Special(_), _) => {
+                format!("`{name}` is a special register, which only a function can redeclare")
+            }
+            (_, Some(count)) => format!("`{name}` is already declared, by `{}<{count}>`", previous.name),
+            _ => format!("`{}` is already declared in this scope", previous.name),
+        };
+        self.diagnostics.push(self.error_about(codes::DUPLICATE, name, previous, message));
+    }
+
+    /// Checks the spelling of a name that is being declared, which only the parser vouches for.
+    pub fn identifier(&mut self, name: &Name) {
+        if !is_identifier(name) {
+            self.error(codes::BAD_NAME, format!("`{name}` is not a valid name"));
+        } else if self.scopes.depth() == 0 && name == "A7" {
+            self.error_at(codes::DUPLICATE, name, "ptxas keeps the name `A7` for itself at module scope");
+        }
+    }
+}
+
+/// [`Name::is_identifier`], with a short cut for the usual spellings that relies on the few bytes a name can hold.
+pub(crate) fn is_identifier(name: &Name) -> bool {
+    let is_word = |rest: &[u8]| !rest.iter().fold(false, |found, &byte| found | (byte == b'%') | (byte == b'.'));
+    match name.as_bytes() {
+        [b'%' | b'$' | b'_', rest @ ..] if !rest.is_empty() && is_word(rest) => true,
+        [first, rest @ ..] if first.is_ascii_alphabetic() && is_word(rest) => !Name::is_reserved(name.as_str()),
+        _ => Name::is_identifier(name.as_str()),
+    }
+}

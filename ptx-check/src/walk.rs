@@ -1,0 +1,153 @@
+//! Walks a module in order, and hands each part to the code that knows its rules.
+
+use ptx_ast::names::SymbolKind;
+use ptx_ast::{
+    Declaration, Diagnostic, Function, Item, ItemKind, MAX_NESTING, Module, Statement, StatementKind, features,
+};
+
+use crate::call::Calls;
+use crate::debug::DebugInfo;
+use crate::declaration::Variables;
+use crate::directive::Owner;
+use crate::instruction::{Instructions, Memory};
+use crate::linkage::Functions;
+use crate::needs::Needs;
+use crate::pass::Pass;
+use crate::pragma::{self, Place};
+use crate::{codes, header, signature};
+
+/// The faults of a module. With `needs`, gates are collected there instead of being judged.
+pub(crate) fn run(module: &Module, needs: Option<Needs>) -> (Vec<Diagnostic>, Option<Needs>) {
+    Memory::with(|memory| {
+        let mut pass = Pass::new(module, needs);
+        let rest = header::module_header(&mut pass);
+        let (variables, functions, calls, debug) = Default::default();
+        let mut walk = Walk { pass, variables, functions, calls, debug, instructions: Instructions::new(memory) };
+        rest.iter().for_each(|item| walk.item(item));
+        walk.finish()
+    })
+}
+
+struct Walk<'m, 't> {
+    pass: Pass<'m>,
+    variables: Variables,
+    functions: Functions<'m>,
+    calls: Calls<'m>,
+    debug: DebugInfo<'m>,
+    instructions: Instructions<'t>,
+}
+
+impl<'m> Walk<'m, '_> {
+    fn finish(self) -> (Vec<Diagnostic>, Option<Needs>) {
+        let Self { mut pass, mut functions, mut calls, mut debug, instructions, .. } = self;
+        functions.finish(&mut pass);
+        debug.finish(&mut pass);
+        calls.finish(&mut pass);
+        instructions.finish(&mut pass);
+        pass.finish()
+    }
+
+    fn item(&mut self, item: &'m Item) {
+        let pass = &mut self.pass;
+        pass.origin = item.origin();
+        let known = pass.diagnostics.len();
+        match &item.kind {
+            ItemKind::Version(_) | ItemKind::Target(_) | ItemKind::AddressSize(_) => {
+                header::misplaced_header(pass, &item.kind)
+            }
+            ItemKind::Declaration(declaration) => self.declaration(declaration),
+            ItemKind::Function(function) => return self.function(function),
+            ItemKind::Alias(alias) => self.functions.alias(pass, alias),
+            ItemKind::Pragma(pragma) => pragma::check(pass, pragma, Place::Module),
+            ItemKind::File(file) => self.debug.file(pass, file),
+            ItemKind::Section(section) => return self.debug.section(pass, section),
+            ItemKind::IntermediateSource(_) => pass.require(features::INTERMEDIATE_SOURCE),
+            ItemKind::Metadata(section) => self.debug.metadata(pass, section),
+            ItemKind::Invalid(invalid) => pass.undeclared.excuse(invalid),
+            ItemKind::Trivia(_) => {}
+        }
+        self.pass.add_excerpts(known, item);
+    }
+
+    fn function(&mut self, function: &'m Function) {
+        let pass = &mut self.pass;
+        let known = pass.diagnostics.len();
+        self.functions.function_head(pass, function);
+        let body = function.body.as_deref().unwrap_or_default();
+        pass.function = Some(function);
+        pass.scopes.enter_block(body);
+        signature::check(pass, &function.signature, Owner::of(function), function.body.is_some());
+        if pass.diagnostics.len() != known {
+            pass.add_excerpts(known, &function.prototype());
+        }
+        self.instructions.enter_function(pass);
+        self.statements(body);
+        self.pass.scopes.leave_block();
+        self.pass.function = None;
+    }
+
+    fn statements(&mut self, statements: &'m [Statement]) {
+        for statement in statements {
+            let pass = &mut self.pass;
+            pass.origin = statement.origin();
+            let known = pass.diagnostics.len();
+            match &statement.kind {
+                StatementKind::Instruction { instruction, .. } => {
+                    self.instructions.check(pass, &mut self.calls, &self.functions, statement, instruction);
+                }
+                StatementKind::Block(inner) => {
+                    self.block(inner);
+                    continue;
+                }
+                StatementKind::Loc(loc) => self.debug.loc(pass, loc),
+                StatementKind::UnknownInstruction(unknown) => Instructions::refuse_unknown(pass, unknown),
+                StatementKind::Label(name) => _ = pass.declare_name(name, SymbolKind::Label),
+                StatementKind::Declaration(declaration) => self.declaration(declaration),
+                StatementKind::LocIntermediate(_) => pass.require(features::LOC_INTERMEDIATE),
+                StatementKind::Pragma(pragma) => pragma::check(pass, pragma, Place::Body),
+                StatementKind::CallPrototype(prototype) => self.calls.call_prototype(pass, prototype),
+                StatementKind::CallTargets(list) => self.calls.call_targets(pass, &self.functions, list),
+                StatementKind::BranchTargets(list) => self.calls.branch_targets(pass, list),
+                StatementKind::Function(function) => self.nested_prototype(function),
+                StatementKind::Alias(alias) => self.functions.alias(pass, alias),
+                StatementKind::Target(target) => {
+                    header::target_in_body(pass, target);
+                    self.instructions.update_setting(pass);
+                }
+                StatementKind::Invalid(invalid) => {
+                    pass.undeclared.excuse(invalid);
+                    self.instructions.update_setting(pass);
+                }
+                StatementKind::Trivia(_) => {}
+            }
+            if self.pass.diagnostics.len() != known {
+                self.pass.add_excerpts(known, statement);
+            }
+        }
+    }
+
+    fn block(&mut self, statements: &'m [Statement]) {
+        if self.pass.scopes.depth() > MAX_NESTING {
+            return self.pass.error(codes::LIMIT, format!("blocks nest more than {MAX_NESTING} deep"));
+        }
+        self.pass.scopes.enter_block(statements);
+        self.statements(statements);
+        self.pass.scopes.leave_block();
+    }
+
+    fn declaration(&mut self, declaration: &'m Declaration) {
+        self.variables.declaration(&mut self.pass, declaration);
+        for variable in &declaration.variables {
+            self.calls.note_call_table(&self.pass, &self.functions, variable);
+        }
+    }
+
+    fn nested_prototype(&mut self, function: &'m Function) {
+        let pass = &mut self.pass;
+        if function.body.is_some() {
+            pass.error(codes::SYNTAX, format!("`{}` cannot be defined inside another function", function.name));
+        }
+        self.functions.function_head(pass, function);
+        signature::check(pass, &function.signature, Owner::of(function), false);
+    }
+}
