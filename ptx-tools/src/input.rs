@@ -8,6 +8,7 @@ use ptx::parser::{MAX_INPUT, Options};
 use ptx::{Diagnostic, Module, Report};
 
 use crate::output::{Outcome, Status};
+use crate::{hidden_code, replace};
 
 /// How many faults are shown for a file before the rest are only counted.
 const SCREENFUL: usize = 20;
@@ -33,12 +34,6 @@ fn binary_format(bytes: &[u8]) -> Option<&'static str> {
     }
 }
 
-/// Whether carriage returns alone end the lines, so that to ptxas the first `//` comment holds the whole module.
-fn is_swallowed_by_comment(text: &str) -> bool {
-    let mut lines = text.trim_matches(['\u{feff}', ' ', '\r', '\n']).lines();
-    lines.next().is_some_and(|line| line.starts_with("//") && line.contains("\r.version")) && lines.next().is_none()
-}
-
 /// A line of a message with its line feed, without its middle if a huge name has made it very long.
 fn shortened(line: &str) -> String {
     const KEPT_AT_EACH_END: usize = 500;
@@ -51,6 +46,7 @@ fn shortened(line: &str) -> String {
 
 /// Reads to the end, or to one byte past the limit. A file whose size says that it is too large is not read.
 fn read_bytes(path: Option<&Path>) -> io::Result<Option<Vec<u8>>> {
+    let _reading = replace::hold_off_writers();
     let (mut bytes, most) = (Vec::new(), MAX_INPUT as u64);
     match path.map(File::open).transpose()? {
         Some(file) if file.metadata()?.len() > most => return Ok(None),
@@ -95,9 +91,8 @@ impl Input {
             Ok(text) => (text, true),
             Err(error) => (String::from_utf8_lossy(error.as_bytes()).into_owned(), false),
         };
-        if is_swallowed_by_comment(&text) {
-            let message = "its lines end with CR alone, which does not end a `//` comment; save it with LF or CRLF";
-            return Err(refuse(Status::Faults, message.into()));
+        if let Some(message) = hidden_code::whole_module(&text) {
+            return Err(refuse(Status::Faults, message));
         }
         Ok(Self { path, name, text, is_utf8 })
     }

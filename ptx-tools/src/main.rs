@@ -1,8 +1,11 @@
 //! `ptx-tools`: the command line of the `ptx` library.
 
 mod commands;
+mod hidden_code;
 mod input;
 mod output;
+mod replace;
+mod threads;
 
 use std::process::ExitCode;
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 
 use crate::input::Input;
+use crate::threads;
 
 /// The exit status. Over several files, the worst counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -73,10 +74,14 @@ pub fn for_each_path(paths: &[PathBuf], command: impl Fn(&Path) -> Result<Outcom
     if let [path] = paths {
         return run(path).emit();
     }
-    let mut worst = Status::Fine;
+    let (pool, mut worst) = (threads::pool(paths.len()), Status::Fine);
     // Batches bound the output that waits in memory for its turn.
-    for batch in paths.chunks(8 * rayon::current_num_threads()) {
-        for outcome in batch.par_iter().map(run).collect::<Vec<_>>() {
+    for batch in paths.chunks(pool.as_ref().map_or(1, |pool| 8 * pool.current_num_threads())) {
+        let outcomes: Vec<_> = match &pool {
+            Some(pool) => pool.install(|| batch.par_iter().map(run).collect()),
+            None => batch.iter().map(run).collect(),
+        };
+        for outcome in outcomes {
             match outcome.write() {
                 Ok(status) => worst = worst.max(status),
                 Err(status) => return worst.max(status),

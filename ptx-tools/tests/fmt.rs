@@ -2,6 +2,8 @@
 
 use std::fs;
 use std::io::Write;
+#[cfg(unix)]
+use std::os::unix::{fs::MetadataExt, fs::PermissionsExt, fs::symlink, process::CommandExt};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
@@ -61,6 +63,39 @@ impl Folder {
 
     fn run(&self, arguments: &str) -> Ran {
         run(&mut self.command(arguments))
+    }
+}
+
+#[cfg(unix)]
+impl Folder {
+    fn set_mode(&self, name: &str, mode: u32) {
+        fs::set_permissions(self.path(name), fs::Permissions::from_mode(mode)).unwrap();
+    }
+
+    /// The user and the group.
+    fn owner(&self, name: &str) -> (u32, u32) {
+        let metadata = fs::metadata(self.path(name)).unwrap();
+        (metadata.uid(), metadata.gid())
+    }
+
+    /// Runs the program after some shell commands.
+    fn run_after(&self, script: &str, arguments: &str) -> Ran {
+        let script = format!("{script}; exec \"$0\" {arguments}");
+        run(Command::new("sh").args(["-c", &script, PROGRAM]).current_dir(&self.0).env_remove("CLICOLOR_FORCE"))
+    }
+
+    /// Root may write anything, so in its place `nobody` runs a copy of the program that it can reach.
+    fn run_as_ordinary_user(&self, arguments: &str) -> Ran {
+        const NOBODY: u32 = 65534;
+        if self.owner(".").0 != 0 {
+            return self.run(arguments);
+        }
+        let programs = Self(TempDir::new().unwrap());
+        // A copy that this process wrote could still be open in the child of another test, and fail to run.
+        assert!(Command::new("cp").arg(PROGRAM).arg(programs.path("copy")).status().unwrap().success());
+        [".", "copy"].into_iter().for_each(|name| programs.set_mode(name, 0o755));
+        self.set_mode(".", 0o777);
+        run(Command::new(programs.path("copy")).args(arguments.split(' ')).current_dir(&self.0).uid(NOBODY).gid(NOBODY))
     }
 }
 
@@ -133,9 +168,8 @@ fn write_replaces_only_the_files_that_parse_and_differ() {
 #[test]
 #[cfg(unix)]
 fn write_keeps_permissions_and_symbolic_links() {
-    use std::os::unix::fs::{PermissionsExt, symlink};
     let folder = Folder::with([("real", MESSY)]);
-    fs::set_permissions(folder.path("real"), fs::Permissions::from_mode(0o754)).unwrap();
+    folder.set_mode("real", 0o754);
     fs::create_dir(folder.path("elsewhere")).unwrap();
     symlink("../real", folder.path("elsewhere/link")).unwrap();
     assert_eq!(folder.run("fmt --write elsewhere/link"), quiet(0, ""));
@@ -150,9 +184,136 @@ fn a_failed_write_loses_nothing_and_leaves_nothing() {
     let text = MESSY.repeat(200);
     let folder = Folder::with([("a", &text)]);
     // A limit on the size of files stops the write part way, as a full disk would.
-    let script = "trap '' XFSZ; ulimit -f 1; exec \"$0\" fmt --write a";
-    assert_refusal(run(Command::new("sh").args(["-c", script, PROGRAM]).current_dir(&folder.0)), 2, "it is unchanged");
+    assert_refusal(folder.run_after("trap '' XFSZ; ulimit -f 1", "fmt --write a"), 2, "it is unchanged");
     assert_eq!((folder.read("a"), folder.file_count()), (text, 1));
+}
+
+#[test]
+#[cfg(unix)]
+fn write_refuses_a_file_that_the_user_may_not_write() {
+    let folder = Folder::with([("a", MESSY), ("b", MESSY)]);
+    folder.set_mode("a", 0o444);
+    // Neither its owner nor a stranger may write this one.
+    folder.set_mode("b", 0o464);
+    assert_refusal(folder.run("fmt --write a"), 2, "read-only");
+    assert_refusal(folder.run_as_ordinary_user("fmt --write a"), 2, "read-only");
+    assert_refusal(folder.run_as_ordinary_user("fmt --write b"), 2, "it is unchanged");
+    assert_eq!((folder.read("a"), folder.read("b"), folder.file_count()), (MESSY.into(), MESSY.into(), 2));
+}
+
+#[test]
+#[cfg(unix)]
+fn write_keeps_the_owner_and_the_group() {
+    let folder = Folder::with([("a", MESSY), ("b", MESSY)]);
+    folder.set_mode("b", 0o666);
+    // Under root, each run writes another user's file. Nobody else can make one.
+    if folder.owner(".").0 == 0 {
+        std::os::unix::fs::chown(folder.path("a"), Some(1234), Some(5678)).unwrap();
+    }
+    let owners = ["a", "b"].map(|name| folder.owner(name));
+    assert_eq!(folder.run("fmt --write a"), quiet(0, ""));
+    assert_eq!(folder.run_as_ordinary_user("fmt --write b"), quiet(0, ""));
+    assert_eq!(["a", "b"].map(|name| folder.owner(name)), owners);
+    assert_eq!((folder.read("a"), folder.read("b"), folder.file_count()), (TIDY.into(), TIDY.into(), 2));
+}
+
+#[test]
+#[cfg(unix)]
+fn write_needs_no_right_to_write_the_folder() {
+    let folder = Folder::with([("a", "")]);
+    fs::create_dir(folder.path("locked")).unwrap();
+    fs::write(folder.path("locked/a"), MESSY).unwrap();
+    folder.set_mode("locked/a", 0o666);
+    folder.set_mode("locked", 0o555);
+    let ran = folder.run_as_ordinary_user("fmt --write locked/a");
+    folder.set_mode("locked", 0o755);
+    assert_eq!((ran, folder.read("locked/a")), (quiet(0, ""), TIDY.into()));
+}
+
+#[test]
+fn write_keeps_hard_links() {
+    let (long, short) = (MESSY.to_owned(), format!("{TIDY}\n\n\n"));
+    for text in [long, short] {
+        let folder = Folder::with([("a", text)]);
+        ["b", "c"].into_iter().for_each(|name| fs::hard_link(folder.path("a"), folder.path(name)).unwrap());
+        assert_eq!(folder.run("fmt --write a b a b"), quiet(0, ""));
+        assert_eq!((folder.read("c"), folder.file_count()), (TIDY.into(), 3));
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn a_write_that_fails_within_the_file_is_undone() {
+    // The old text fits the limit on the size of files, and the new one does not.
+    let text = format!(".entry k(){{{}}}", "{{{{ret;}}}}".repeat(40));
+    let folder = Folder::with([("a", &text)]);
+    fs::hard_link(folder.path("a"), folder.path("b")).unwrap();
+    assert_refusal(folder.run_after("trap '' XFSZ; ulimit -f 1", "fmt --write a"), 2, "it is unchanged");
+    assert_eq!((folder.read("a"), folder.file_count()), (text, 2));
+}
+
+#[test]
+fn a_module_that_a_comment_hides_is_refused() {
+    let lines = ["//", "// Generated", ".version 8.0", ".target sm_80", ".entry k()", "{", "\\tret;", "}", ""];
+    let joined = ["\\n", "\\r\\n", "\\\\n", "\r", " ", "", "\u{85}", "\u{2028}", "<br>"].map(|end| lines.join(end));
+    for module in joined.into_iter().chain([format!("/* {} */", lines.join("\n"))]) {
+        for text in [format!("{module}\n"), format!("\u{feff}/* a */\n// b\n\t{module}\n// c\n\0"), module] {
+            let folder = Folder::with([("a", &text)]);
+            for arguments in ["fmt --write a", "fmt --write --strip-comments a", "fmt --check a", "info a"] {
+                assert_refusal(folder.run(arguments), 1, "a comment hides the whole module");
+            }
+            assert_eq!(folder.read("a"), text);
+        }
+    }
+}
+
+#[test]
+fn write_refuses_a_module_of_which_a_comment_hides_a_part() {
+    for text in [
+        ".version 8.0\r.target sm_80\r// k\r.entry k(){}\r",
+        ".version 8.0\n.target sm_80\n// k\\n.visible .entry k()\\n{\\n}\n",
+        ".version 8.0\n.target sm_80\n// k .entry k() { ret; }\n",
+        ".version 8.0 .target sm_80 .entry j() { ret; } // k .entry k() { ret; }\n",
+        ".entry j(){}\n// x\\n.global .u32 x;\n",
+        ".entry k()\n{\n// stop\r\ttrap;\n}\n",
+        ".entry k()\n{\n// stop\\n\\tmov.b32 \\ta, b;\n}\n",
+    ] {
+        let folder = Folder::with([("a", text)]);
+        assert_refusal(folder.run("fmt --write a"), 1, "a comment hides");
+        assert_refusal(folder.run("fmt --write --strip-comments a"), 1, "a comment hides");
+        assert_eq!(folder.read("a"), text);
+    }
+}
+
+#[test]
+fn write_never_empties_a_file() {
+    let folder = Folder::with([("a", "// add.u32 a, b, c; ret;\n")]);
+    assert_refusal(folder.run("fmt --write --strip-comments a"), 1, "would empty it");
+    assert_eq!(folder.run("fmt --write a"), quiet(0, ""));
+}
+
+#[test]
+fn comments_may_quote_code() {
+    let comments =
+        "// printf(\"%d\\n\", x); puts(\"\\n.\"); c = '\\n';\n// .entry old() { ret; }\n/*\r\n.version 7.0\r\n*/\n";
+    let folder = Folder::with([("a", format!("{comments}{MESSY}"))]);
+    assert_eq!(folder.run("fmt --write a"), quiet(0, ""));
+    assert!(folder.read("a").ends_with(TIDY));
+}
+
+#[test]
+#[cfg(unix)]
+fn files_are_handled_when_threads_cannot_start() {
+    let folder = Folder::with([("a", ".version 8.0 .target sm_80 .entry k(){ret;}"), ("faulty", FAULTY)]);
+    let no_room_for_a_stack = "export RUST_MIN_STACK=1000000000000000000";
+    let little_address_space = cfg!(target_os = "linux").then_some(["ulimit -v 1000000", "ulimit -v 2000000"]);
+    for limit in little_address_space.into_iter().flatten().chain([no_room_for_a_stack]) {
+        for (command, count) in [("check", 1), ("check", 200), ("fmt --check", 200)] {
+            let arguments = format!("{command} {}faulty", "a ".repeat(count));
+            let ran = folder.run_after(&format!("{limit}; export RAYON_NUM_THREADS=64"), &arguments);
+            assert_eq!(ran, folder.run(&arguments), "{limit}");
+        }
+    }
 }
 
 #[test]

@@ -1,14 +1,14 @@
 //! `ptx-tools fmt`.
 
-use std::fs;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use ptx::parser::Options;
 use ptx::unparser::Printer;
 
+use crate::hidden_code;
 use crate::input::Input;
 use crate::output::{Outcome, Status, for_each_input};
+use crate::replace::replace;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -40,43 +40,24 @@ fn format(input: &Input, args: &Args) -> Result<Outcome, Outcome> {
     let (mut options, mut printer) = (Options::default(), Printer::default());
     (options.unknown_instructions, printer.strip_comments) = (args.keep_unknown, args.strip_comments);
     let text = printer.print(&input.parse_with(options)?);
-    let name = &input.name;
     match &input.path {
-        _ if args.check && text != input.text => {
-            Ok(Outcome { status: Status::Faults, ..Outcome::text(format!("{name}\n")) })
-        }
-        Some(_) if args.write && !input.is_utf8 => Err(Outcome::error(
-            Status::Faults,
-            format!("{name}: a comment is not UTF-8, and writing would change its bytes"),
-        )),
-        Some(path) if args.write && text != input.text => match replace(path, &text) {
-            Ok(()) => Ok(Outcome::default()),
-            Err(error) => {
-                Err(Outcome::error(Status::Failed, format!("{name}: cannot write, so it is unchanged: {error}")))
-            }
-        },
-        _ if args.check || args.write => Ok(Outcome::default()),
-        _ => Ok(Outcome::text(text)),
+        Some(path) if args.write => write(input, path, &text),
+        _ if !args.check => Ok(Outcome::text(text)),
+        _ if text == input.text => Ok(Outcome::default()),
+        _ => Ok(Outcome { status: Status::Faults, ..Outcome::text(format!("{}\n", input.name)) }),
     }
 }
 
-/// Replaces a file in one step, so that a failure loses nothing. Links to it, its owner and its permissions stay.
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    let path = fs::canonicalize(path)?;
-    let metadata = fs::metadata(&path)?;
-    if !metadata.is_file() {
-        return Err(io::Error::other("it is not a regular file"));
+fn write(input: &Input, path: &Path, text: &str) -> Result<Outcome, Outcome> {
+    let refuse = |status, cause: &str| Outcome::error(status, format!("{}: {cause}", input.name));
+    if !input.is_utf8 {
+        return Err(refuse(Status::Faults, "a comment is not UTF-8, and writing would change its bytes"));
+    } else if let Some(fault) = hidden_code::part_of_module(&input.text) {
+        return Err(refuse(Status::Faults, &fault));
+    } else if text.is_empty() && !input.text.trim().is_empty() {
+        return Err(refuse(Status::Faults, "it has no code outside comments, and writing would empty it"));
+    } else if text != input.text {
+        replace(path, input.text.as_bytes(), text.as_bytes()).map_err(|cause| refuse(Status::Failed, &cause))?;
     }
-    let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
-    file.write_all(text.as_bytes())?;
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{MetadataExt, fchown};
-        // Only root may give a file away; anyone else's own files keep their owner anyway.
-        let _ = fchown(file.as_file(), Some(metadata.uid()), Some(metadata.gid()));
-    }
-    file.as_file().set_permissions(metadata.permissions())?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
+    Ok(Outcome::default())
 }
