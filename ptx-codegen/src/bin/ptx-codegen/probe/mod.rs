@@ -53,7 +53,7 @@ pub fn run(options: &Options, report: &mut Report) -> Result<()> {
     let ptxas = Ptxas::open(&options.ptxas)?;
     let declarations = assembler::undeclared(&ptxas, load_extended(base.clone(), drafts.clone())?)?;
     let discovered = Source::new("versions and targets of ptxas", declarations.join("\n"));
-    let isa = load(base.iter().chain(&drafts).copied().chain([discovered]))?;
+    let isa = load_extended(base.clone(), drafts.iter().copied().chain([discovered]).collect())?;
     let (old, assembler) = (load(base.clone())?, Assembler::new(&ptxas, isa));
 
     let mut generator = Generator::new(isa, ptxas.newest_version(), 1);
