@@ -2,15 +2,19 @@
 
 use ptx_tables::{Form, InstructionInfo, Isa, Mnemonic, Modifiers};
 
+use crate::file_order::parse_in_order;
 use crate::syntax::{self, Text};
-use crate::{Source, SpecError, api, load};
+use crate::{Source, SpecError, api, resolve};
 
 /// Resolves `base` together with `extra`, which may only add to the generated API.
 ///
 /// # Errors
 /// A fault in a file, or the first extra file that changes an existing name or type.
 pub fn load_extended(base: Vec<Source>, extra: Vec<Source>) -> Result<&'static Isa, SpecError> {
-    let with = |count: usize| load(base.iter().chain(&extra[..count]).copied());
+    // All of `base` goes first, so that it keeps its names.
+    let ((base, mut files), (extra, extra_files)) = (parse_in_order(base)?, parse_in_order(extra)?);
+    files.extend(extra_files);
+    let with = |count: usize| resolve(&files[..base.len() + count]);
     let extended = with(extra.len())?;
     if extra.is_empty() {
         return Ok(extended);

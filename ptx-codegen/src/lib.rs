@@ -10,6 +10,7 @@ pub mod syntax;
 mod build_script;
 mod error;
 mod extend;
+mod file_order;
 mod naming;
 mod resolve;
 mod source;
@@ -22,13 +23,12 @@ use ptx_tables::Isa;
 pub use resolve::{Expansion, Slot, Variant, expand, resolve, targets_meant_by};
 pub use source::Source;
 
-/// Resolves spec files into tables.
+/// Resolves spec files into tables. Their names and their order do not matter.
 ///
 /// The tables are the types that `ptx-ast` holds as statics, so they and the sources are never freed.
 ///
 /// # Errors
 /// The first fault, with its file, line and excerpt.
 pub fn load(sources: impl IntoIterator<Item = Source>) -> Result<&'static Isa, SpecError> {
-    let files: Result<Vec<_>, _> = sources.into_iter().map(syntax::parse).collect();
-    resolve(&files?)
+    resolve(&file_order::parse_in_order(sources)?.1)
 }

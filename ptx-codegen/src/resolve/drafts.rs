@@ -78,8 +78,11 @@ pub(super) fn collect(files: &[File]) -> Result<Vec<Draft<'_>>> {
             _ => None,
         })
         .collect();
-    // A bare snippet joins a declared instruction, whichever file comes first.
-    entries.sort_by_key(|(.., headings)| headings.is_empty());
+    // The entry that describes an instruction settles its fields. Snippets join it, whichever file comes first.
+    entries.sort_by_key(|(.., headings)| {
+        let summaries = headings.iter().filter(|heading| heading.summary.is_some()).count();
+        (headings.is_empty(), summaries == 0, summaries < headings.len())
+    });
 
     for (file, entry, headings) in entries {
         for heading in headings {

@@ -3,6 +3,7 @@
 #[cfg(feature = "cli")]
 mod commands;
 mod errors;
+mod file_order;
 mod generated;
 mod paste;
 mod stored;
