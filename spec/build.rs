@@ -1,21 +1,13 @@
 //! Lists the spec files, so that adding one needs no Rust.
 
 use std::fmt::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::{env, fs, io};
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=.");
     let mut paths = Vec::new();
-    for folder in fs::read_dir(".")? {
-        let folder = PathBuf::from(folder?.file_name());
-        if folder.is_dir() {
-            for file in fs::read_dir(&folder)? {
-                paths.push(format!("{}/{}", folder.display(), file?.file_name().display()));
-            }
-        }
-    }
-    paths.retain(|path| path.ends_with(".ptxspec"));
+    collect("", &mut paths)?;
     paths.sort();
 
     let mut list = String::from("&[\n");
@@ -24,4 +16,20 @@ fn main() -> io::Result<()> {
             .map_err(io::Error::other)?;
     }
     fs::write(Path::new(&env::var_os("OUT_DIR").expect("cargo sets OUT_DIR")).join("files.rs"), list + "]")
+}
+
+/// Finds the files that `--spec` would read: those at any depth that are not hidden.
+fn collect(folder: &str, paths: &mut Vec<String>) -> io::Result<()> {
+    for entry in fs::read_dir(Path::new(".").join(folder))? {
+        let name = entry?.file_name().display().to_string();
+        let path = format!("{folder}{name}");
+        if name.starts_with('.') {
+            continue;
+        } else if Path::new(&path).is_dir() {
+            collect(&format!("{path}/"), paths)?;
+        } else if name.to_ascii_lowercase().ends_with(".ptxspec") {
+            paths.push(path);
+        }
+    }
+    Ok(())
 }
