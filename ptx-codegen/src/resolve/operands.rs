@@ -12,7 +12,7 @@ use crate::naming::field_name;
 use crate::syntax::{Annotation, Expr, ExprKind, Operand, Text};
 
 /// `_` and `16` say what an operand is, but not what to call it.
-fn is_nameless(operand: &Operand) -> bool {
+pub(super) fn is_nameless(operand: &Operand) -> bool {
     *operand.name == *"_" || !operand.name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
 }
 
@@ -32,8 +32,7 @@ pub(super) fn field_names(draft: &Draft<'_>) -> Result<Vec<Vec<String>>> {
             names.push(name.unwrap_or_else(|| format!("operand_{}", position + 1)));
         }
         if form.adapts {
-            let earlier: Vec<_> = draft.forms.iter().map(|other| &other.syntax.operands[..]).zip(&forms).collect();
-            adopt_names(&mut names, operands, &earlier);
+            adopt_names(&mut names, form, &draft.forms.iter().zip(&forms).collect::<Vec<_>>());
         }
         forms.push(names);
     }

@@ -99,6 +99,52 @@ fn added_forms_use_the_fields_that_exist() {
     assert_spellings(isa, &["wait.rq.loud.q8", "wait.rz.b32"], &["wait.rq.b32", "wait.q8", "wait.loud.b32"]);
 }
 
+/// The fields that the operands of the last form fill.
+fn operand_fields(isa: &Isa, name: &str) -> String {
+    let info = isa.instruction(name).unwrap();
+    let operands = info.forms.last().unwrap().operands.iter();
+    operands.map(|operand| info.operands[usize::from(operand.field)].0).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn a_new_operand_gets_a_field_of_its_own() {
+    let base = r#"@instruction get "Gets.";
+        get.u32  d, [address]{, cache_policy};
+        get.far.u32  d, [address], size, [mbarrier], transpose_a;
+        @instruction put "Puts.";
+        put.u32  [address], b{, cache_policy};"#;
+    let extend =
+        |text| extend(vocabulary().into_iter().chain([ptx_codegen::Source::new("base", base)]).collect(), text);
+    for (form, fields) in [
+        ("get.new.u32 d, [a], idx;", "d address idx"),
+        ("get.new.u32 d, [a]{, idx};", "d address idx"),
+        ("get.new.u32 r, [p], b;", "d address b"),
+        ("get.new.u32 d, [a], 16;", "d address operand_3"),
+        ("get.new.u32 d, [address], _;", "d address operand_3"),
+        ("get.new.u32 d, [a], cache_line;", "d address cache_line"),
+        ("get.new.u32 d, [a], idx{, cache-policy};", "d address idx cache_policy"),
+        ("get.new.u32 d, [a], dst_size, [table], c;", "d address dst_size table c"),
+        ("get.new.u32 d, [a], size, [mbar], imm-trans-a;", "d address size mbarrier transpose_a"),
+        ("get.old.u32 r, [p], lod;\nget.new.u32 r, [p], idx;", "d address idx"),
+        ("get.old.u32 r, [ptr];\nget.new.u32 r, [ptr], cachePolicy;", "d address cache_policy"),
+        ("put.new.u32 [a], b, idx;", "address b idx"),
+        ("put.new.u32 [a], idx, b;", "address idx b"),
+        ("put.new.u32 [a], idx, r;", "address idx b"),
+        ("frob.old d, a, lod;\nfrob.new p, a, idx;", "d a idx"),
+    ] {
+        let name = form.split('.').next().unwrap();
+        assert_eq!(operand_fields(extend(form).unwrap(), name), fields, "{form}");
+    }
+    // A plain value is no address, and the struct cannot do without one.
+    assert!(extend("get.new.u32 d, idx;").is_err_and(|error| error.message.contains("every other form has `address`")));
+}
+
+#[test]
+fn an_index_is_no_cache_policy() {
+    let isa = extend(spec(), "ld.gather{.ss}.type d, [a], idx;\n.ss = { .global, .shared };\n.type = { .b32, .f32 };");
+    assert_eq!(operand_fields(isa.unwrap(), "ld"), "d address idx");
+}
+
 #[test]
 fn the_built_in_spec_takes_new_forms_versions_and_targets() {
     let isa = extend(
