@@ -192,7 +192,7 @@ fn guesses(case: &Case, search: &Search, solved: &[&Case]) -> Vec<Vec<Value>> {
     let guess = |(position, leaf): (usize, &Leaf)| {
         let mut values = Vec::from_iter(nearest.map(|nearest| nearest.1[position]));
         values.extend(neighbours.iter().find_map(|other| other.value(leaf.info.name)));
-        values.extend(like_other_forms(&case.mnemonic, &forms, leaf));
+        values.extend(like_other_forms(case, &forms, leaf));
         values.extend(solved.iter().find_map(|other| other.value(leaf.info.name)));
         values.extend(usual_values(&case.mnemonic, leaf.info));
         let mut seen = HashSet::new();
@@ -225,7 +225,11 @@ fn forms_by_distance(mnemonic: &Mnemonic) -> Vec<&'static Form> {
 }
 
 /// What these forms would put in this place, given these modifiers.
-fn like_other_forms(mnemonic: &Mnemonic, forms: &[&Form], leaf: &Leaf) -> Vec<Value> {
+fn like_other_forms(Case { mnemonic, form, .. }: &Case, forms: &[&Form], leaf: &Leaf) -> Vec<Value> {
+    // An operand with a field of its own may still be like the one at its position.
+    let position = form.operands.iter().position(|operand| operand.field == leaf.operand.field);
+    let as_long = forms.iter().filter(|other| other.operands.len() == form.operands.len());
+    let at_position = as_long.filter_map(|other| other.operands.get(position?));
     let operands = forms.iter().flat_map(|form| form.operands).filter(|other| other.field == leaf.operand.field);
     let part = if leaf.operand.parts.is_empty() { 0 } else { leaf.info.field.into() };
     let value = |operand: &&'static OperandInfo| {
@@ -240,7 +244,7 @@ fn like_other_forms(mnemonic: &Mnemonic, forms: &[&Form], leaf: &Leaf) -> Vec<Va
             _ => Value::Register(register),
         })
     };
-    operands.filter_map(value).take(3).collect()
+    operands.chain(at_position).filter_map(value).take(3).collect()
 }
 
 fn usual_values(mnemonic: &Mnemonic, info: &OperandInfo) -> Vec<Value> {
