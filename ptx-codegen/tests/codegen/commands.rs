@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-const SPEC: &str = r#"
+pub const SPEC: &str = r#"
 @version 1.0, 1.1;
 @target sm_10 1.0;
 @type .u32 unsigned 32; @type .s32 signed 32; @type .u64 unsigned 64;
@@ -69,7 +69,7 @@ Syntax
 ";
 
 /// The exit status and the output.
-fn run(folder: &Path, files: &[(&str, &str)], arguments: &str) -> (i32, String) {
+pub fn run(folder: &Path, files: &[(&str, &str)], arguments: &str) -> (i32, String) {
     files.iter().for_each(|(name, text)| fs::write(folder.join(name), text).unwrap());
     let output =
         Command::new(env!("CARGO_BIN_EXE_ptx-codegen")).current_dir(folder).args(arguments.split(' ')).output();
@@ -117,4 +117,14 @@ fn diff_compares_spellings_and_marks_what_breaks() {
     let changed = diff(&SPEC.replace("ty != .s32", "ty != .u32").replace("[address]", "[source]"));
     assert_eq!((grown.0, changed.0), (0, 1));
     insta::assert_snapshot!([grown.1, changed.1].join("\n"));
+}
+
+#[test]
+fn probe_goes_on_when_threads_cannot_start() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_ptx-codegen"));
+    command.args(["probe", "missing"]).current_dir(&folder).env("RUST_MIN_STACK", "1000000000000000000");
+    let output = command.output().unwrap();
+    let errors = String::from_utf8_lossy(&output.stderr);
+    assert!(output.status.code() == Some(2) && errors.contains("missing"), "{errors}");
 }

@@ -17,6 +17,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use clap::{Args, Parser, Subcommand};
 use ptx_codegen::{Output, Source, SpecError, api, emit, load_extended};
 use ptx_tables::Isa;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// Works on the PTX spec and the code generated from it.
 #[derive(Parser)]
@@ -116,6 +117,12 @@ fn main() -> ExitCode {
     }
 }
 
+/// Unlike the global pool, which panics if threads cannot start, this one makes do with the calling thread.
+fn thread_pool() -> Result<ThreadPool> {
+    let alone = |_| ThreadPoolBuilder::new().num_threads(1).use_current_thread().build();
+    Ok(ThreadPoolBuilder::new().build().or_else(alone)?)
+}
+
 fn run(command: Command, report: &mut Report) -> Result<()> {
     match command {
         Command::Check(spec) => {
@@ -134,7 +141,7 @@ fn run(command: Command, report: &mut Report) -> Result<()> {
         }
         Command::Api(spec) => report.text = api::listing(spec.load()?),
         Command::Import(options) => import::run(&options, report)?,
-        Command::Probe(options) => probe::run(&options, report)?,
+        Command::Probe(options) => thread_pool()?.install(|| probe::run(&options, report))?,
         Command::Diff(options) => diff::run(&options, report)?,
     }
     Ok(())
