@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use crate::syntax::{self, File, Text};
 use crate::{Source, SpecError};
 
-/// Parses the files. Those without forms, which hold the shared words, come first, and then the larger before the smaller.
+/// Parses the files. Those without forms, which hold the shared words, come first; then larger before smaller.
 pub(crate) fn parse_in_order(sources: impl IntoIterator<Item = Source>) -> Result<(Vec<Source>, Vec<File>), SpecError> {
     let parsed = sources.into_iter().map(|source| Ok((source, syntax::parse(source)?)));
     let mut parsed = parsed.collect::<Result<Vec<_>, _>>()?;

@@ -10,8 +10,8 @@ const FALSE_LINE_ENDS: [(&[&str], &str); 3] = [
 ];
 
 /// The directives with which a line of a module may start, other than those of [`has_module_directive`].
-const DIRECTIVES: &str = ".target .address_size .visible .extern .weak .common .global .const .shared .local .param .reg \
-    .alias .pragma .file .loc .section .maxntid .reqntid .maxnreg .minnctapersm .b8 .b16 .b32 .b64";
+const DIRECTIVES: &str = ".target .address_size .visible .extern .weak .common .global .const .shared .local .param \
+    .reg .alias .pragma .file .loc .section .maxntid .reqntid .maxnreg .minnctapersm .b8 .b16 .b32 .b64";
 
 /// The fault of a text that has nothing but comments, and a module in them.
 pub fn whole_module(text: &str) -> Option<String> {
