@@ -5,6 +5,8 @@ mod commands;
 mod errors;
 mod file_order;
 mod generated;
+#[cfg(feature = "cli")]
+mod manuals;
 mod paste;
 mod stored;
 

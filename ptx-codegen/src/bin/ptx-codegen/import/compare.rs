@@ -7,6 +7,7 @@ use ptx_codegen::{Expansion, Slot, Variant};
 use ptx_tables::{InstructionInfo, MAX_OPERANDS};
 
 use super::known::Disagreement;
+use super::line::Place;
 use super::manual::Section;
 use super::reading::Reading;
 use crate::grid::Grid;
@@ -15,8 +16,7 @@ use crate::notation;
 
 /// What the spec lacks of one form of the manual, for one instruction.
 pub struct Gap {
-    pub file: &'static str,
-    pub line: usize,
+    pub place: Place,
     pub instruction: String,
     pub is_new_instruction: bool,
     /// The modifiers that the instruction has in no form.
@@ -44,13 +44,13 @@ pub struct Comparison<'a> {
 
 impl Comparison<'_> {
     pub fn gaps(&self, expansion: &Expansion<'_>) -> Result<Vec<Gap>> {
-        let line = self.reading.line(expansion.form.text);
-        let gaps = expansion.opcodes.iter().map(|opcode| self.gaps_of(opcode, expansion, line));
-        let gaps = gaps.collect::<Result<Vec<_>>>().with_context(|| format!("{}:{line}", self.section.file))?;
+        let place = self.reading.place(expansion.form.text);
+        let gaps = expansion.opcodes.iter().map(|opcode| self.gaps_of(opcode, expansion, place));
+        let gaps = gaps.collect::<Result<Vec<_>>>().with_context(|| place.to_string())?;
         Ok(gaps.into_iter().flatten().collect())
     }
 
-    fn gaps_of(&self, opcode: &str, expansion: &Expansion<'_>, line: usize) -> Result<Vec<Gap>> {
+    fn gaps_of(&self, opcode: &str, expansion: &Expansion<'_>, place: Place) -> Result<Vec<Gap>> {
         let operands = &expansion.form.operands;
         let count: usize = operands.iter().map(|operand| operand.parts.len().max(1)).sum();
         ensure!(count <= 2 * MAX_OPERANDS && operands.len() <= MAX_OPERANDS, "this form has too many operands");
@@ -58,7 +58,7 @@ impl Comparison<'_> {
         let known: Vec<_> = self.known.iter().filter(|entry| entry.concerns_family(opcode)).collect();
         let is_excused = |name: &str, covers: &dyn Fn(&Disagreement) -> bool| {
             let entry = known.iter().find(|entry| entry.concerns(name) && covers(entry));
-            entry.inspect(|entry| entry.seen_at.set(entry.seen_at.get().or(Some((self.section.file, line))))).is_some()
+            entry.inspect(|entry| entry.seen_at.set(entry.seen_at.get().or(Some(place)))).is_some()
         };
         let signature = |word: &str| {
             let in_heading = self.section.names.iter().any(|name| name.split('.').any(|piece| piece == &word[1..]));
@@ -100,7 +100,7 @@ impl Comparison<'_> {
         }
         let gap = |(name, variants): (&String, Vec<Variant>)| {
             let gap = self.gap(opcode, expansion, name, &variants);
-            Gap { line, new_layouts: unmatched.clone(), ..gap }
+            Gap { place, new_layouts: unmatched.clone(), ..gap }
         };
         Ok(lacking.into_iter().map(gap).collect())
     }
@@ -141,8 +141,7 @@ impl Comparison<'_> {
             Draft { form, sets, needs_new_word: slots.iter().any(is_new) }
         };
         Gap {
-            file: self.section.file,
-            line: 0,
+            place: self.section.place,
             instruction: name.into(),
             is_new_instruction: info.is_none(),
             drafts: variants.iter().map(draft).collect(),

@@ -6,6 +6,8 @@ use std::collections::HashMap;
 use ptx_codegen::syntax::Text;
 use ptx_codegen::{Source, SpecError};
 
+use super::line::Place;
+
 pub const BUILT_IN: Source =
     Source { name: "ptx-codegen/disagreements.txt", text: include_str!("../../../../disagreements.txt") };
 
@@ -16,7 +18,7 @@ pub struct Disagreement {
     instructions: Vec<&'static str>,
     subject: Subject,
     /// Where the manual first has what it describes.
-    pub seen_at: Cell<Option<(&'static str, usize)>>,
+    pub seen_at: Cell<Option<Place>>,
 }
 
 enum Subject {

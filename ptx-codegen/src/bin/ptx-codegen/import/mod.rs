@@ -1,11 +1,14 @@
 //! `ptx-codegen import`: what a manual has and the spec lacks.
 //!
-//! [`manual`] finds the Syntax sections, [`reading`] parses them, and [`compare`] looks their spellings up in the
-//! spec. What the [`known`] disagreements do not explain is reported, and written as drafts.
+//! [`manual`] finds the Syntax sections and drops their [`prose`], [`reading`] parses the rest, and [`compare`] looks
+//! the spellings up in the spec. What the [`known`] disagreements do not explain is reported, and written as drafts.
 
 mod compare;
+mod html;
 mod known;
+mod line;
 mod manual;
+mod prose;
 mod reading;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -25,7 +28,7 @@ use crate::{Report, Spec, read};
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The manual as Markdown or text: a file, or a folder of `.md` and `.txt` files.
+    /// The manual as HTML, Markdown or text: a file, or a folder of `.html`, `.md` and `.txt` files.
     manual: PathBuf,
     #[command(flatten)]
     spec: Spec,
@@ -49,8 +52,11 @@ pub fn run(options: &Options, report: &mut Report) -> Result<()> {
     let lists = options.known.as_deref().map_or(Ok(vec![known::BUILT_IN]), |it| read(it, &["txt"]))?;
     let known: Vec<_> =
         lists.into_iter().map(known::parse).collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
-    let files = read(&options.manual, &["md", "markdown", "txt"])?;
-    let sections: Vec<_> = files.into_iter().flat_map(manual::sections).collect();
+    let files = read(&options.manual, &["html", "htm", "md", "markdown", "txt"])?;
+    // Each page may be a file, so a section may go on in the next.
+    let lines =
+        files.into_iter().flat_map(|file| if html::is_html(file) { html::lines(file) } else { line::of_text(file) });
+    let sections = manual::sections(&lines.collect::<Vec<_>>());
     ensure!(
         !sections.is_empty(),
         "{} has no Syntax section of an instruction: expected UTF-8 text with `Syntax` on a line of its own",
@@ -70,13 +76,13 @@ pub fn run(options: &Options, report: &mut Report) -> Result<()> {
                 Err(error) => unreadable.push(reading.unreadable(&error)),
             }
         }
-        for Typo { line, text, explanation } in reading.typos.iter().chain(&unreadable) {
+        for Typo { place, text, explanation } in reading.typos.iter().chain(&unreadable) {
             let is_about = |entry: &Disagreement| section.names.iter().any(|name| entry.concerns(name));
             let entry = known.iter().find(|entry| entry.covers_typo(text) && is_about(entry));
-            entry.inspect(|entry| entry.seen_at.set(Some((section.file, *line))));
+            entry.inspect(|entry| entry.seen_at.set(Some(*place)));
             typos += usize::from(entry.is_none());
             let kind = if entry.is_some() { "known typo" } else { "typo" };
-            report.line(format!("{}:{line}: {kind}: `{text}` {explanation}", section.file));
+            report.line(format!("{place}: {kind}: `{text}` {explanation}"));
         }
     }
 
@@ -101,7 +107,7 @@ pub fn run(options: &Options, report: &mut Report) -> Result<()> {
 fn describe(gaps: &[&Gap], report: &mut Report) {
     let (mut words, mut forms) = (BTreeSet::new(), BTreeSet::new());
     for (index, gap) in gaps.iter().enumerate() {
-        let (place, name) = (format!("{}:{}", gap.file, gap.line), &gap.instruction);
+        let (place, name) = (gap.place, &gap.instruction);
         if gap.is_new_instruction && index == 0 {
             report.line(format!("{place}: new instruction: `{name}`"));
         }
@@ -120,7 +126,7 @@ fn describe(gaps: &[&Gap], report: &mut Report) {
 
 fn describe_known(entry: &Disagreement, report: &mut Report) {
     match entry.seen_at.get() {
-        Some((file, line)) => report.line(format!("{file}:{line}: known: {}\n    {}", entry.text, entry.reason)),
+        Some(place) => report.line(format!("{place}: known: {}\n    {}", entry.text, entry.reason)),
         None => report.line(format!("{}:{}: unused: {}", entry.text.source.name, entry.text.line(), entry.text)),
     }
 }

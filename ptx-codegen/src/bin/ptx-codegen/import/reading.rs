@@ -1,4 +1,4 @@
-//! Reads a Syntax section despite its prose and its typos, and notes each typo.
+//! Reads a Syntax section despite its typos, and notes each typo and each line that is left out.
 
 use std::collections::{BTreeSet, HashSet};
 use std::sync::LazyLock;
@@ -8,12 +8,13 @@ use ptx_codegen::{Source, SpecError};
 use ptx_tables::{Isa, nearest};
 use regex_lite::{Captures, Regex};
 
+use super::line::Place;
 use super::manual::Section;
 use super::regex;
 
 /// A fault in the manual.
 pub struct Typo {
-    pub line: usize,
+    pub place: Place,
     /// The text at fault.
     pub text: String,
     /// What is wrong, and what was made of it.
@@ -26,7 +27,8 @@ pub struct Reading {
     pub typos: Vec<Typo>,
     /// Words whose meaning is unclear. Spellings with one are not compared.
     pub doubtful: HashSet<String>,
-    first_line: usize,
+    /// The place of each line, and last that of the section.
+    places: Vec<Place>,
 }
 
 /// Slips whose meaning is beyond doubt: the pattern, its replacement, and the fault.
@@ -42,27 +44,34 @@ static SLIPS: LazyLock<[(Regex, &str, &str); 5]> = LazyLock::new(|| {
 /// A set given in words: `.hxy, where x,y are from { 0, 1, 2, 3 }`.
 static DIGITS_IN_WORDS: LazyLock<Regex> =
     LazyLock::new(|| regex(r"=[ {]*(\.\w+), where (\w(?:, ?\w)*) are from \{ *(\d)[^}\n]*(\d) *\}[ }]*"));
-/// A remark among the forms: it has two plain words in a row, and nothing that only notation has.
-static PROSE: LazyLock<Regex> = LazyLock::new(|| regex(r"^[^;={\[,]*(^| )[a-z]+ [a-z]+ [^;={\[,]*$|^[^;={\[,]*:\s*$"));
 /// How the manual shows blocks and guards, which are not instructions.
 static PLACEHOLDER: LazyLock<Regex> =
     LazyLock::new(|| regex(r"^\s*(\{\s*instructionList\s*\}|@\S+\s+instruction;)\s*$"));
+
+const NOT_NOTATION: &str = "is neither a form nor a set";
 
 impl Reading {
     /// `set_names` holds the names that the whole manual gives to sets.
     pub fn new(section: &Section, isa: &Isa, set_names: &HashSet<String>) -> Self {
         let (file, typos, doubtful) = (File::default(), Vec::new(), HashSet::new());
-        let mut this = Self { file, typos, doubtful, first_line: section.first_line };
-        let text = this.mend(&notation_in(section));
-        this.parse(section.file, text);
+        let places = section.lines.iter().map(|line| line.place).chain([section.place]).collect();
+        let mut this = Self { file, typos, doubtful, places };
+        let text = this.statements(section, isa);
+        let text = this.mend(&text);
+        this.parse(section.place.file, text);
+        let is_placeholder = section.lines.iter().any(|line| PLACEHOLDER.is_match(&line.text));
+        if this.file.forms().next().is_none() && this.typos.is_empty() && !is_placeholder {
+            let explanation = "is missing here, or has no form".into();
+            this.typos.push(Typo { place: section.place, text: "Syntax".into(), explanation });
+        }
         this.find_undefined_sets(isa, set_names, &section.names);
         this.find_misspelled_members(isa);
         this
     }
 
     /// The line of the manual that a piece of [`Reading::file`] comes from.
-    pub fn line(&self, text: Text) -> usize {
-        self.first_line + text.line() - 1
+    pub fn place(&self, text: Text) -> Place {
+        self.places[text.line() - 1]
     }
 
     pub fn sets(&self) -> impl Iterator<Item = &Set> {
@@ -71,10 +80,39 @@ impl Reading {
     }
 
     pub fn unreadable(&self, error: &SpecError) -> Typo {
-        let place = error.place.map(|place| (place.source.text.lines().nth(place.line() - 1), self.line(place)));
-        let (text, line) = place.unwrap_or((None, self.first_line));
-        let text = text.unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ");
-        Typo { line, text, explanation: format!("cannot be read ({}); left out", error.message) }
+        let index = error.place.map_or(self.places.len(), Text::line) - 1;
+        let text = error.place.and_then(|place| place.source.text.lines().nth(index)).unwrap_or_default();
+        self.left_out(index, text, &format!("cannot be read ({})", error.message))
+    }
+
+    fn left_out(&self, index: usize, text: &str, fault: &str) -> Typo {
+        Typo { place: self.places[index], text: one_line(text), explanation: format!("{fault}; left out") }
+    }
+
+    /// The section's text, line for line. A form needs no `;`, so stray words would be read as one, or as operands.
+    fn statements(&mut self, section: &Section, isa: &Isa) -> String {
+        let names = isa.names.iter().map(|entry| entry.0).chain(section.names.iter().map(String::as_str));
+        let opcodes: HashSet<_> = names.filter_map(|name| name.split('.').next()).collect();
+        let mut text = String::new();
+        for (index, line) in section.lines.iter().map(|line| &line.text).enumerate() {
+            let (first_word, rest) = line.split_at(line.find([' ', '\t', '.', '{', ';']).unwrap_or(line.len()));
+            let before = text.trim_end();
+            let (is_continued, is_closed) =
+                (before.ends_with([',', '{', '=']), before.is_empty() || before.ends_with(';'));
+            let is_words =
+                !first_word.is_empty() && !rest.starts_with('.') && !line.contains([';', '=', '{', '}', '[', ',']);
+            let starts_form = opcodes.contains(first_word) && !line.contains('=') && !is_continued;
+            if starts_form && !is_closed {
+                text.insert(before.len(), ';');
+            }
+            if is_words && !is_continued {
+                self.typos.push(self.left_out(index, line, NOT_NOTATION));
+            } else if !PLACEHOLDER.is_match(line) {
+                text += line;
+            }
+            text.push('\n');
+        }
+        text
     }
 
     fn mend(&mut self, text: &str) -> String {
@@ -85,12 +123,11 @@ impl Reading {
         };
         let mut text = DIGITS_IN_WORDS.replace_all(text, digits).into_owned();
         for (pattern, replacement, fault) in &*SLIPS {
-            let one_line = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
             for found in pattern.find_iter(&text) {
                 let meaning = one_line(&pattern.replace(found.as_str(), *replacement));
-                let line = self.first_line + text[..found.start()].matches('\n').count();
+                let place = self.places[text[..found.start()].matches('\n').count()];
                 let explanation = format!("{fault}; read as `{meaning}`");
-                self.typos.push(Typo { line, text: one_line(found.as_str()), explanation });
+                self.typos.push(Typo { place, text: one_line(found.as_str()), explanation });
             }
             text = pattern.replace_all(&text, *replacement).into_owned();
         }
@@ -102,8 +139,12 @@ impl Reading {
         const ATTEMPTS: usize = 32;
         let mut lines: Vec<_> = text.lines().collect();
         for _ in 0..ATTEMPTS {
-            let error = match syntax::parse(Source::new(name, lines.join("\n"))) {
-                Ok(file) => return self.file = file,
+            let source = Source::new(name, lines.join("\n"));
+            let error = match syntax::parse(source) {
+                Ok(file) => {
+                    self.file = file;
+                    return self.find_unread_text(source);
+                }
                 Err(error) => error,
             };
             // An error at the start of a line or of the end may be due to what precedes it.
@@ -114,7 +155,20 @@ impl Reading {
             lines[index] = "";
         }
         let explanation = "starts a section that cannot be read; left out".into();
-        self.typos.push(Typo { line: self.first_line - 1, text: "Syntax".into(), explanation });
+        self.typos.push(Typo { place: self.places[self.places.len() - 1], text: "Syntax".into(), explanation });
+    }
+
+    /// The spec's grammar also takes captions, comments and annotations, and any of those could hide a form.
+    fn find_unread_text(&mut self, source: Source) {
+        let mut unread = source.text.as_bytes().to_vec();
+        for text in self.file.forms().map(|form| form.text).chain(self.sets().map(|set| set.text)) {
+            unread[text.start..text.end].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+        }
+        for (index, line) in String::from_utf8_lossy(&unread).lines().enumerate() {
+            if !line.trim().is_empty() {
+                self.typos.push(self.left_out(index, line, NOT_NOTATION));
+            }
+        }
     }
 
     /// A word that no instruction has is a set without a definition if it is named like one.
@@ -138,7 +192,7 @@ impl Reading {
             if (similar.is_some() || is_set_name) && self.doubtful.insert(word.clone()) {
                 let hint = similar.map_or_else(String::new, |name| format!(" (`{name}`?)"));
                 let explanation = format!("is an undefined set{hint}; its spellings are left out");
-                self.typos.push(Typo { line: self.line(stem), text: word, explanation });
+                self.typos.push(Typo { place: self.place(stem), text: word, explanation });
             }
         }
     }
@@ -170,7 +224,7 @@ impl Reading {
                 let meant = nearest(&word, isa.words.iter().map(|it| it.text).filter(is_meant));
                 if let Some(meant) = meant.filter(|_| outline(&word) != *usual) {
                     let explanation = format!("is unlike the rest of its set (`{meant}`?); its spellings are left out");
-                    found.push(Typo { line: self.line(*stem), text: word, explanation });
+                    found.push(Typo { place: self.place(*stem), text: word, explanation });
                 }
             }
         }
@@ -179,19 +233,16 @@ impl Reading {
     }
 }
 
-/// The section's text, line for line, without comments and remarks.
-fn notation_in(section: &Section) -> String {
-    let code = section.lines.iter().map(|line| line.split("//").next().unwrap_or_default());
-    code.map(|line| if PROSE.is_match(line) || PLACEHOLDER.is_match(line) { "" } else { line })
-        .collect::<Vec<_>>()
-        .join("\n")
+fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// The names that the sections give to sets and never use as members.
 pub fn set_names(sections: &[Section]) -> HashSet<String> {
     let (definition, member) = (regex(r"(\.[\w:]+)\s*="), regex(r"[{,]\s*(\.[\w:]+)\s*[,}]"));
     let mut names = HashSet::new();
-    let lines = || sections.iter().flat_map(|section| &section.lines).filter(|line| line.contains('='));
+    let lines =
+        || sections.iter().flat_map(|section| &section.lines).map(|line| &line.text).filter(|line| line.contains('='));
     names.extend(lines().flat_map(|line| definition.captures_iter(line)).map(|found| found[1].to_owned()));
     lines().flat_map(|line| member.captures_iter(line)).for_each(|found| _ = names.remove(&found[1]));
     names
