@@ -1,6 +1,7 @@
 //! Rehearses `docs/upgrading.md`: from the spec as of 9.0 and the 9.3 manual, the tools must arrive at the real spec.
 
 mod cut;
+mod layouts;
 mod verdict;
 
 use std::collections::BTreeSet;
@@ -13,6 +14,8 @@ use ptx::Version;
 use ptx::ast::tables::Isa;
 use ptx_codegen::{Source, load, load_extended};
 use ptx_oracle::{Generator, Style};
+use rayon::prelude::*;
+use regex_lite::Regex;
 use walkdir::WalkDir;
 
 use crate::conform::{Context, Outcome};
@@ -85,6 +88,7 @@ pub fn run(context: &Context, outcome: &mut Outcome) -> Result<()> {
 
     let folder = crate::root().join("target/rehearsal");
     let (spec, drafts) = (copy_library(&folder)?, folder.join("copy/drafts"));
+    compare_layouts(&tool, &manual, &folder.join("copy/layouts"), outcome)?;
     run_tool(Command::new(&tool).arg("import").arg(&manual).arg("--spec").arg(&spec).arg("--drafts").arg(&drafts))?;
     let old = load(Source::read(&spec)?)?;
     let with_drafts = || anyhow::Ok(load_extended(Source::read(&spec)?, Source::read(&drafts)?)?);
@@ -101,6 +105,30 @@ pub fn run(context: &Context, outcome: &mut Outcome) -> Result<()> {
     probe.arg("probe").arg(&drafts).arg("--spec").arg(&spec).arg("--ptxas").arg(context.ptxas.path()).arg("--write");
     outcome.require(run_tool(&mut probe)?.0 == 0, "ptxas takes each form of the drafts");
     compare(&instances(old, with_drafts()?, context), &folder, &drafts, outcome)
+}
+
+/// Requires the report of the Markdown from the same manual on pages and as HTML.
+fn compare_layouts(tool: &Path, manual: &Path, folder: &Path, outcome: &mut Outcome) -> Result<()> {
+    // Against a spec without instructions, the report lists every form of the manual.
+    let no_instructions = crate::root().join("spec/language");
+    let place = Regex::new(r"(?m)^.*?:\d+: ")?;
+    let reports = |manual: &Path| {
+        let (_, known) = run_tool(Command::new(tool).arg("import").arg(manual).arg("--show-known"))?;
+        let (_, forms) = run_tool(Command::new(tool).arg("import").arg(manual).arg("--spec").arg(&no_instructions))?;
+        anyhow::Ok(place.replace_all(&(known + &forms), "").into_owned())
+    };
+    let expected = reports(manual)?;
+    let files = Source::read_with_extensions(manual, &["md"])?;
+    let layouts = layouts::all(&files.iter().map(|file| file.text).collect::<Vec<_>>().join("\n"));
+    fs::create_dir_all(folder)?;
+    let difference = |(name, text): &(String, String)| {
+        fs::write(folder.join(name), text)?;
+        let found = reports(&folder.join(name))?;
+        let first = found.lines().zip(expected.lines()).find(|(found, expected)| found != expected);
+        Ok((found != expected).then(|| format!("{name}: {first:?}")))
+    };
+    let different = layouts.par_iter().filter_map(|it| difference(it).transpose()).collect::<Result<Vec<_>>>()?;
+    outcome.require_all(layouts.len(), "layouts of the manual give the report of its Markdown", &different)
 }
 
 /// The exit status, which is 1 if there are findings, and the output.
