@@ -54,6 +54,9 @@ mod manual {
     #[doc = include_str!("../docs/parsing.md")]
     struct Parsing;
 
+    #[doc = include_str!("../docs/meaning.md")]
+    struct Meaning;
+
     #[doc = include_str!("../docs/checking.md")]
     struct Checking;
 

@@ -2,7 +2,7 @@
 
 use crate::{
     Accepts, AccessKind, Amount, Expr, Form, Function, InstructionInfo, Isa, Mnemonic, OperandInfo, Role, Shape, Space,
-    TargetSet, Word,
+    Stage, TargetSet, Word,
 };
 
 /// "a, b or c".
@@ -47,9 +47,9 @@ impl Isa {
 /// Says what the operands of some forms of one instruction are, and what they take.
 pub struct Describer<'a> {
     /// The spec.
-    pub isa: &'a Isa,
+    pub isa: &'static Isa,
     /// The instruction.
-    pub info: &'a InstructionInfo,
+    pub info: &'static InstructionInfo,
     /// The forms to speak of.
     pub forms: &'a [&'a Form],
     /// The modifiers, if they are settled. Otherwise the text names the fields that decide.
@@ -100,8 +100,16 @@ impl Describer<'_> {
         std::iter::once(format!("Written `{written}`.")).chain(parts).collect()
     }
 
-    fn may_hold(&self, condition: Option<&Expr>) -> bool {
-        self.mnemonic.is_none_or(|mnemonic| mnemonic.holds(condition, &()))
+    /// Whether a condition can hold in these forms; a missing one does.
+    pub fn may_hold(&self, condition: Option<&Expr>) -> bool {
+        condition.is_none_or(|condition| self.may_give(condition, true))
+    }
+
+    fn may_give(&self, condition: &Expr, outcome: bool) -> bool {
+        match self.mnemonic.filter(|_| condition.stage() == Stage::Modifiers) {
+            Some(mnemonic) => mnemonic.holds(Some(condition), &()) == outcome,
+            None => self.forms.iter().any(|form| form.may_give(self.isa, self.info, condition, outcome)),
+        }
     }
 
     /// One operand or part, as the forms have it.
@@ -132,7 +140,7 @@ impl Describer<'_> {
         let kinds = KINDS.iter().filter(|kind| accepts.contains(kind.0)).map(|kind| kind.1.to_owned());
         let verb = match infos[0].role {
             Role::In => "Takes",
-            Role::Out => "The result goes to",
+            Role::Out => "Goes to",
             Role::InOut => "The instruction reads and writes",
         };
         let mut text = format!("{verb} {}.", any_of(kinds).unwrap_or_default());
@@ -167,7 +175,11 @@ impl Describer<'_> {
             (_, &Expr::Call(Function::Wide, &Expr::Field(field))) => {
                 vec![format!("twice as wide as {}", self.field_name(field))]
             }
-            (_, Expr::If(_, then, otherwise)) => [self.types(otherwise), self.types(then)].concat(),
+            (_, &Expr::If(condition, then, otherwise)) => {
+                let branches = [(false, otherwise), (true, then)].into_iter();
+                let taken = branches.filter(|&(outcome, _)| self.may_give(condition, outcome));
+                taken.flat_map(|(_, branch)| self.types(branch)).collect()
+            }
             _ => vec!["one that the modifiers decide".into()],
         }
     }

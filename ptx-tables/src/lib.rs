@@ -15,6 +15,7 @@ mod matcher;
 mod mismatch;
 mod notation;
 mod operand;
+mod outcomes;
 mod version;
 
 pub use access::{AccessInfo, AccessKind, Amount, QueueAction, QueueStep, Space};

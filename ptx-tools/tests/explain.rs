@@ -17,10 +17,43 @@ fn assert_says(name: &str, status: i32, lines: &[&str]) -> String {
 
 #[test]
 fn an_instruction_has_forms_operands_requirements_and_a_type() {
-    let lines =
-        ["ld.volatile{", "d: written", "needs: .version 8.2 if .mmio", "effects: load", "instructions::Ld", "ty: Type"];
+    let lines = ["ld.volatile{", "needs: .version 8.2 if .mmio", "effects: load", "instructions::Ld", "ty: Type"];
     assert_says("ld", 0, &lines);
-    assert_says("mul.wide", 0, &["wide(ty)", "instructions::Mul"]);
+    assert_says("mul.wide", 0, &["Its type is twice as wide as `ty`.", "instructions::Mul"]);
+}
+
+#[test]
+fn operands_are_described_in_plain_words() {
+    let lines = ["d: The value that is loaded.", "Its type is `.f32`", "a vector of 2", "reads 8 bytes of `.global`"];
+    assert_says("ld.global.v2.f32", 0, &lines);
+    for info in ptx::ast::ISA.instructions {
+        let text = assert_says(info.name, 0, &[&format!("{}::new(", info.type_name)]);
+        for internal in ["int32", "accumulator32", "size_or_pred", "type pointer"] {
+            assert!(!text.contains(internal), "`{internal}` is in:\n{text}");
+        }
+    }
+}
+
+#[test]
+fn a_form_lists_only_what_can_apply_to_it() {
+    let text = assert_says("mul", 0, &[]);
+    let double = text.split("\n\n").find(|part| part.starts_with("mul{.rnd}.f64")).unwrap();
+    assert!(!double.contains("f32x2") && !double.contains("twice"), "{double}");
+}
+
+#[test]
+fn the_rust_constructor_is_shown() {
+    assert_says(
+        "ld.global.v2.f32",
+        0,
+        &["Ld::new(Type::F32, d, address).space(StateSpace::Global).vector(Vector::V2)"],
+    );
+}
+
+#[test]
+fn quirks_are_left_out_unless_asked_for() {
+    assert!(!assert_says("bar", 0, &[]).contains(".any"));
+    assert_says("bar.sync.all", 0, &["only by accident: `.all` and `.any` belong to `vote`"]);
 }
 
 #[test]

@@ -42,7 +42,7 @@ pub(super) fn modifier(isa: &Isa, info: &InstructionInfo, index: usize, field: &
     }
 }
 
-pub(super) fn operand(isa: &Isa, info: &InstructionInfo, index: usize) -> String {
+pub(super) fn operand(isa: &'static Isa, info: &'static InstructionInfo, index: usize) -> String {
     let forms: Vec<_> = info.proper_forms().collect();
     let paragraphs = Describer { isa, info, forms: &forms, mnemonic: None }.field(index);
     let paragraphs: Vec<_> = paragraphs.iter().map(|text| summary(text, "")).collect();

@@ -34,7 +34,7 @@ impl Output {
     }
 
     /// Its code.
-    pub fn tokens(self, isa: &Isa) -> TokenStream {
+    pub fn tokens(self, isa: &'static Isa) -> TokenStream {
         match self {
             Self::Types => types::all(isa),
             Self::Tables => tables::all(isa),
@@ -45,7 +45,7 @@ impl Output {
 }
 
 /// The struct, the parser and the unparser of one instruction.
-pub fn instruction(isa: &Isa, info: &InstructionInfo) -> TokenStream {
+pub fn instruction(isa: &'static Isa, info: &'static InstructionInfo) -> TokenStream {
     let unparser = quirk_fields(info).is_empty().then(|| unparsers::instruction(isa, info));
     [types::instruction(isa, info), parsers::instruction(info)].into_iter().chain(unparser).collect()
 }

@@ -8,7 +8,7 @@ use super::any_instruction::{instruction_enum, opcode_enum};
 use super::docs::{self, summary};
 use super::{doc, ident, number, quirk_fields};
 
-pub(super) fn all(isa: &Isa) -> TokenStream {
+pub(super) fn all(isa: &'static Isa) -> TokenStream {
     let enums = isa.enums.iter().enumerate().map(|(index, info)| modifier_enum(isa, index, info));
     let structs = isa.instructions.iter().map(|info| instruction(isa, info));
     let (opcode, any) = (opcode_enum(isa), instruction_enum(isa));
@@ -53,7 +53,7 @@ fn modifier_enum(isa: &Isa, index: usize, info: &EnumInfo) -> TokenStream {
     }
 }
 
-pub(super) fn instruction(isa: &Isa, info: &InstructionInfo) -> TokenStream {
+pub(super) fn instruction(isa: &'static Isa, info: &'static InstructionInfo) -> TokenStream {
     let name = ident(info.type_name);
     let (mut fields, mut parameters, mut values, mut setters) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     let mut add =

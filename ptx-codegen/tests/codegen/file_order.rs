@@ -24,7 +24,7 @@ fn shuffled(texts: impl IntoIterator<Item = &'static str>, seed: u64) -> Vec<Sou
     texts.into_iter().enumerate().map(|(index, text)| Source::new(format!("{index:03}.ptxspec"), text)).collect()
 }
 
-fn code(isa: &Isa) -> String {
+fn code(isa: &'static Isa) -> String {
     Output::ALL.map(|output| output.tokens(isa).to_string()).concat()
 }
 

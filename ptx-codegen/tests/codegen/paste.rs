@@ -103,7 +103,7 @@ fn added_forms_use_the_fields_that_exist() {
 fn operand_fields(isa: &Isa, name: &str) -> String {
     let info = isa.instruction(name).unwrap();
     let operands = info.forms.last().unwrap().operands.iter();
-    operands.map(|operand| info.operands[usize::from(operand.field)].0).collect::<Vec<_>>().join(" ")
+    operands.map(|operand| info.operands[usize::from(operand.field)].name).collect::<Vec<_>>().join(" ")
 }
 
 #[test]

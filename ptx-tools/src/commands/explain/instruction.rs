@@ -38,19 +38,20 @@ pub fn explain(info: &'static InstructionInfo, mnemonic: Option<Mnemonic>) -> Ve
 }
 
 /// A form's operands, rules, requirements and effects. With a mnemonic, those that cannot apply to it are left out.
-fn facts(info: &InstructionInfo, form: &Form, mnemonic: Option<&Mnemonic>) -> Vec<String> {
+fn facts(info: &'static InstructionInfo, form: &Form, mnemonic: Option<&Mnemonic>) -> Vec<String> {
     let notation = Notation { isa: &ISA, info };
     let is_decided = |when: &Expr| mnemonic.is_some() && when.stage() == Stage::Modifiers;
-    let may_hold =
-        |when: Option<&Expr>| !when.is_some_and(is_decided) || mnemonic.is_some_and(|it| it.holds(when, &()));
+    let describer = Describer { isa: &ISA, info, forms: &[form], mnemonic };
+    let may_hold = |when: Option<&Expr>| describer.may_hold(when);
     let suffix =
         |when: Option<&Expr>| when.filter(|it| !is_decided(it)).map(|it| format!(" if {}", notation.number(it)));
 
-    let describer = Describer { isa: &ISA, info, forms: &[form], mnemonic };
     let operands = form.operands.iter().filter(|it| may_hold(it.present)).flat_map(|operand| {
         let name = info.operands[usize::from(operand.field)].name;
         let lines = describer.field(operand.field.into()).into_iter().enumerate();
-        lines.map(move |(index, line)| if index == 0 { format!("{name}: {line}") } else { format!("  {line}") })
+        lines.map(
+            move |(index, line)| if index == 0 { format!("{name}: {line}") } else { format!("{name}, part {line}") },
+        )
     });
     let rules = form.rules.iter().filter(|rule| !is_decided(rule.holds)).map(|rule| match (rule.reason, rule.holds) {
         ("", Expr::Not(forbidden)) => format!("rule: never {}", notation.number(forbidden)),
@@ -94,10 +95,11 @@ fn rust_fields(info: &InstructionInfo) -> impl Iterator<Item = String> {
 fn simplest_mnemonic(info: &'static InstructionInfo) -> Option<Mnemonic> {
     /// Rules rarely refuse more than a few spellings in a row.
     const TRIES: usize = 4096;
-    let rows = info.proper_forms().flat_map(|form| form.rows);
-    let mut spellings = rows.flat_map(|row| {
+    let rows = |is_bare| info.proper_forms().flat_map(|form| form.rows).map(move |row| (row, is_bare));
+    let mut spellings = rows(true).chain(rows(false)).flat_map(|(row, is_bare)| {
         let choices = row.iter().map(|&choice| info.choices[usize::from(choice)]);
-        let choices: Vec<_> = choices.map(|values| if values[0] == 0 { &values[..1] } else { values }).collect();
+        let choices: Vec<_> =
+            choices.map(|values| if is_bare && values[0] == 0 { &values[..1] } else { values }).collect();
         (0..choices.iter().map(|values| values.len()).product::<usize>().min(TRIES)).map(move |mut number| {
             let mut mnemonic = Mnemonic { isa: &ISA, info, modifiers: Default::default() };
             for (field, values) in mnemonic.modifiers.0.iter_mut().zip(&choices).rev() {
