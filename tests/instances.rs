@@ -89,8 +89,9 @@ fn the_checker_takes_every_form_and_warns_only_of_quirks() {
         }
         let header = generator.boundaries(instance).home();
         let (_, diagnostics) = ptx::check_text(&header.module(&[&instance.to_string()]).text);
+        let may_be_quirk = instance.form.quirk.is_some() || !instance.form.overlooked_rules.is_empty();
         for diagnostic in diagnostics {
-            let is_expected = diagnostic.code == codes::QUIRK && instance.form.quirk.is_some();
+            let is_expected = diagnostic.code == codes::QUIRK && may_be_quirk;
             assert!(is_expected, "`{instance}` under {header}: {diagnostic}");
             warned.push(instance.form);
         }

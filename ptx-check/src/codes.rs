@@ -38,6 +38,7 @@ codes! {
     OPERAND_TYPE = "operand-type", "The register or constant has a type that the operand does not take.";
     OPERAND_VALUE = "operand-value", "The constant is outside the range that the operand takes.";
     BAD_OPERANDS = "bad-operands", "The operands break a rule of the instruction, which the message gives.";
+    MISCOMPILED = "miscompiled", "ptxas takes this, and then makes wrong code of it or crashes.";
     VECTOR_LENGTH = "vector-length", "The vector has the wrong number of elements, or stands where a scalar is needed.";
     STATE_SPACE = "state-space", "The address is not in the state space that the instruction accesses.";
     ADDRESS_SIZE = "address-size", "Global and generic addresses have 64 bits; ptxas no longer compiles 32-bit code.";

@@ -81,6 +81,8 @@ pub enum Fact {
     Sreg,
     /// Names a variable or function, also as the base of an address.
     Symbol,
+    /// Names a `.param` variable through which a call passes a value, in the caller or in the callee.
+    Passed,
     /// Has a `-` or `!`.
     Negated,
     /// Has a selector.

@@ -164,12 +164,14 @@ pub enum Stage {
 pub struct Rule {
     /// Is true for a valid instruction.
     pub holds: &'static Expr,
-    /// What `holds` reads.
+    /// How much is known when the rule is applied; at least what `holds` reads.
     pub stage: Stage,
     /// The spec's reason; empty if it gives none.
     pub reason: &'static str,
     /// The annotation, as the spec has it.
     pub syntax: &'static str,
+    /// Whether ptxas takes what breaks the rule, and then makes wrong code of it or crashes.
+    pub guards_against_ptxas: bool,
     #[doc(hidden)]
     pub __non_exhaustive: (),
 }

@@ -68,12 +68,17 @@ fn split_modifiers(mut text: &str) -> impl Iterator<Item = &str> {
 impl Mnemonic {
     fn with_modifiers<'a>(mut self, mut written: impl Iterator<Item = &'a str>) -> Result<Self, Mismatch> {
         written.try_for_each(|text| self.insert(text))?;
+        self.arranged().ok_or_else(|| Mismatch::combination(&self))
+    }
+
+    /// Given each modifier in the first free field that can hold it, puts them in the fields where some form has them.
+    pub fn arranged(self) -> Option<Self> {
         if self.forms().next().is_some() {
-            return Ok(self);
+            return Some(self);
         }
         let rows = self.info.forms.iter().flat_map(|form| form.rows);
         let mut spread = rows.filter_map(|row| self.spread_over(row));
-        spread.find(|other| other.forms().next().is_some()).ok_or_else(|| Mismatch::combination(&self))
+        spread.find(|other| other.forms().next().is_some())
     }
 
     /// The same modifiers, moved past the fields that a row leaves empty: `.f32.f16` can be the types of D and C.

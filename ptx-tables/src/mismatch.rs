@@ -151,10 +151,11 @@ impl Mismatch {
         let message = match (rule.reason, involved.len()) {
             ("", 0 | 1) => format!("`{mnemonic}` breaks the rule `{}`", rule.syntax),
             ("", _) => format!("{} do not go together in `{mnemonic}`", quoted_list(&involved, "and")),
+            (reason, _) if rule.guards_against_ptxas => format!("ptxas miscompiles `{mnemonic}`: {reason}"),
             (reason, _) => format!("`{mnemonic}` is not valid: {reason}"),
         };
         let culprit = involved.first().map(|&text| text.into());
-        let help = show_form("the form is", form).filter(|_| form.quirk.is_none());
+        let help = show_form("the form is", form).filter(|_| form.quirk.is_none() && !rule.guards_against_ptxas);
         Self { code: Self::COMBINATION, message, culprit, help }
     }
 

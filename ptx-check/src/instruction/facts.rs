@@ -1,9 +1,9 @@
 //! Answers what rules and gates ask about operands.
 
 use ptx_ast::meaning::ResolvedForm;
-use ptx_ast::names::{Scopes, Symbol, SymbolKind};
+use ptx_ast::names::{Scopes, Symbol, SymbolKind, VariableRole};
 use ptx_ast::tables::{Fact, Facts, TargetInfo};
-use ptx_ast::{Modifier, Name, Operand, OperandFields, Value, Version};
+use ptx_ast::{Modifier, Name, Operand, OperandFields, StateSpace, Value, Version};
 
 use crate::support::Header;
 
@@ -12,6 +12,7 @@ pub(super) struct OperandFacts<'a> {
     pub form: &'a ResolvedForm,
     pub fields: &'a OperandFields<'a>,
     pub header: Option<Header>,
+    pub in_kernel: bool,
 }
 
 impl Facts for OperandFacts<'_> {
@@ -51,6 +52,10 @@ impl OperandFacts<'_> {
             Fact::Sink => (*operand == Operand::Sink || operand.children().contains(&Operand::Sink)).into(),
             Fact::Sreg => matches!(kind(), Some(SymbolKind::Special(_))).into(),
             Fact::Symbol => (in_memory().is_some() || matches!(kind(), Some(SymbolKind::Function(_)))).into(),
+            Fact::Passed => {
+                let parameter = in_memory().filter(|variable| variable.space == StateSpace::Param);
+                parameter.is_some_and(|it| !self.in_kernel || it.role == VariableRole::Plain).into()
+            }
             Fact::Negated => matches!(operand, Operand::Not(_) | Operand::Minus(_)).into(),
             Fact::Selected => match operand {
                 Operand::Minus(inner) => self.fact(fact, inner),

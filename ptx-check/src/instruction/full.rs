@@ -68,7 +68,8 @@ impl<'a> FullCheck<'a, '_> {
     }
 
     fn facts<'s>(&'s self, variant: &'s Variant, header: Option<Header>) -> OperandFacts<'s> {
-        OperandFacts { scopes: &self.pass.scopes, form: &variant.resolved, fields: self.fields, header }
+        let (scopes, in_kernel) = (&self.pass.scopes, self.setting.in_kernel);
+        OperandFacts { scopes, form: &variant.resolved, fields: self.fields, header, in_kernel }
     }
 
     /// Checks the operands against one form, and gives what they entail. A fault comes with its position.
@@ -85,7 +86,8 @@ impl<'a> FullCheck<'a, '_> {
         }
         let Some(rule) = self.first_broken(variant, &variant.rules) else { return Ok(operands.notes) };
         let mismatch = Mismatch::broken_rule(mnemonic, variant.resolved.form, rule);
-        let error = Diagnostic::mismatch(origin, Mismatch { code: codes::BAD_OPERANDS, culprit: None, ..mismatch });
+        let code = if rule.guards_against_ptxas { codes::MISCOMPILED } else { codes::BAD_OPERANDS };
+        let error = Diagnostic::mismatch(origin, Mismatch { code, culprit: None, ..mismatch });
         Err((slots.len(), Fault::Wrong(error.into())))
     }
 

@@ -88,7 +88,7 @@ emit_structs! {
     OperandField { name, required, boxed }
     Form { syntax, sets, rows, operands, rules, gates, effects, accesses, queue_step, quirk, overlooked_rules }
     AccessInfo { operand, kind, space, size, limit, align, ordering, scope, asynchronous, when }
-    Rule { holds, stage, reason, syntax }
+    Rule { holds, stage, reason, syntax, guards_against_ptxas }
     Gate { kind, version, targets, when, stage, syntax }
     EffectRule { effects, when }
     OperandInfo {

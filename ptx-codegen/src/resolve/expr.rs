@@ -224,6 +224,7 @@ fn fact(name: &str) -> Option<Fact> {
         "sink" => Fact::Sink,
         "sreg" => Fact::Sreg,
         "symbol" => Fact::Symbol,
+        "passed" => Fact::Passed,
         "negated" => Fact::Negated,
         "selected" => Fact::Selected,
         "value" => Fact::Value,

@@ -99,6 +99,11 @@ impl<'a> Compiler<'a> {
                 Annotation::Rule { holds, condition, reason } => {
                     rules.push(self.rule(*text, *holds, condition, *reason)?)
                 }
+                Annotation::Miscompiled { condition, reason } => {
+                    // ptxas takes these, so the parser must: the last stage leaves them to the checker.
+                    let rule = self.rule(*text, false, condition, Some(*reason))?;
+                    rules.push(leak(Rule { stage: tables::Stage::Operands, guards_against_ptxas: true, ..*rule }));
+                }
                 Annotation::Overlooked { condition, reason } => {
                     overlooked_rules.push(self.rule(*text, false, condition, Some(*reason))?);
                 }
@@ -165,7 +170,14 @@ impl<'a> Compiler<'a> {
         let condition = self.number(condition)?;
         let holds = if holds { condition } else { leak(tables::Expr::Not(condition)) };
         let (reason, syntax) = (reason.map_or("", Text::as_str), &*text.tidy().leak());
-        Ok(leak(Rule { holds, stage: holds.stage(), reason, syntax, __non_exhaustive: () }))
+        Ok(leak(Rule {
+            holds,
+            stage: holds.stage(),
+            reason,
+            syntax,
+            guards_against_ptxas: false,
+            __non_exhaustive: (),
+        }))
     }
 
     pub(super) fn gate(

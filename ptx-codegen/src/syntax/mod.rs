@@ -220,6 +220,8 @@ pub enum Annotation {
     Ignored { words: Vec<Text>, reason: Option<Text> },
     /// `@quirk`, with or without further modifiers.
     Quirk { modifiers: Vec<Element>, reason: Text },
+    /// `@miscompiled if`.
+    Miscompiled { condition: Expr, reason: Text },
     /// `@quirk if`.
     Overlooked { condition: Expr, reason: Text },
     /// `@reads`, `@writes`, `@updates` or `@hints`.

@@ -64,9 +64,12 @@ impl Context {
 
     /// Builds one of the workspace's programs, and gives its path.
     pub fn build_program(&self, name: &str) -> Result<PathBuf> {
-        let profile = if cfg!(debug_assertions) { "dev" } else { "release" };
-        crate::output_of(crate::cargo(crate::root()).args(["build", "--package", name, "--profile", profile]))?;
-        Ok(std::env::current_exe()?.with_file_name(name))
+        Ok(build("--package", name)?.join(name))
+    }
+
+    /// Builds one of the examples, and gives its path.
+    pub fn build_example(&self, name: &str) -> Result<PathBuf> {
+        Ok(build("--example", name)?.join("examples").join(name))
     }
 
     /// Whether `--only` lets this instruction in.
@@ -93,6 +96,13 @@ impl Context {
     pub fn has_snapshot_settings(&self) -> bool {
         self.options.seed == DEFAULT_SEED && !self.options.full && self.options.ptxas.is_none()
     }
+}
+
+/// Builds with the profile of this program, and gives the folder of the results.
+fn build(kind: &str, name: &str) -> Result<PathBuf> {
+    let profile = if cfg!(debug_assertions) { "dev" } else { "release" };
+    crate::output_of(crate::cargo(crate::root()).args(["build", kind, name, "--profile", profile]))?;
+    Ok(std::env::current_exe()?.with_file_name(""))
 }
 
 fn has_prefix(name: &str, prefix: &str) -> bool {

@@ -24,6 +24,8 @@ pub const OLDER_PTXAS: [Pin; 2] = [
 ];
 pub const CUOBJDUMP: Pin =
     Pin { package: "nvidia-cuda-cuobjdump", version: "13.5.76", program: "nvidia/cu13/bin/cuobjdump" };
+pub const NVDISASM: Pin =
+    Pin { package: "nvidia-cuda-nvdisasm", version: "13.5.76", program: "nvidia/cu13/bin/nvdisasm" };
 
 /// A folder with one folder for each package.
 pub struct Tools {

@@ -48,7 +48,7 @@ impl Lookup {
                 free.find_map(|(field, value)| Some((value, field.members().iter().position(|other| other == word)?)))?;
             *value = position as u8 + 1;
         }
-        Some(Mnemonic { isa: self.isa, info, modifiers })
+        Mnemonic { isa: self.isa, info, modifiers }.arranged()
     }
 
     /// Whether some form of the instruction has this modifier, or its name has.

@@ -86,6 +86,7 @@ impl Reader {
             (Rule::ignored, _, reason, _) if !self.file.entries.is_empty() && one(Rule::dotted).is_none() => {
                 Annotation::Ignored { words: listed(Rule::skipped, Rule::skip), reason }
             }
+            (Rule::miscompiled, _, Some(reason), Some(condition)) => Annotation::Miscompiled { condition, reason },
             (Rule::quirk, _, Some(reason), Some(condition)) => Annotation::Overlooked { condition, reason },
             (Rule::quirk, _, Some(reason), None) => Annotation::Quirk { modifiers: self.elements(&pair), reason },
             (Rule::changes, _, Some(reason), when) => {

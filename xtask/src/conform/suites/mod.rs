@@ -12,6 +12,7 @@ mod rehearsal;
 mod retarget;
 mod round_trip;
 mod verdicts;
+mod widths;
 
 use anyhow::Result;
 
@@ -46,6 +47,7 @@ pub const SUITES: &[Suite] = &[
     suite("enumerate", Input::Instructions, enumerate::run, "what we accept, ptxas accepts"),
     suite("mutate", Input::Instructions, mutate::run, "what ptxas accepts, we accept"),
     suite("constants", Input::Own, constants::run, "constant expressions have the values that ptxas gives them"),
+    suite("widths", Input::Instructions, widths::run, "an access has the size that the machine code gives it"),
     suite("emit", Input::Own, emit::run, "the examples and random programs of the builder assemble"),
     suite("operations", Input::Own, operations::run, "the builder's operations compute what Rust does"),
     suite("round-trip", Input::Files, round_trip::run, "a printed file means what the original does"),
@@ -58,6 +60,7 @@ pub const SUITES: &[Suite] = &[
         analysis::count_loads::run,
         "the example only inserts, and what it inserts is valid",
     ),
+    suite("trace-memory", Input::Files, analysis::trace_memory::run, "the example records every global access"),
     suite("dead-code", Input::Files, analysis::dead_code::run, "a pass built on liveness removes nothing that matters"),
     suite("signatures", Input::Files, analysis::signatures::run, "kernel parameters are where cuobjdump shows them"),
     suite("extract", Input::Files, analysis::extract::run, "an extracted kernel assembles"),

@@ -20,9 +20,7 @@ const DECLARATION: &str = ".visible .global .u32 load_count;";
 const COUNTER: &str = "red.global.add.u32 \t[load_count], 1;";
 
 pub fn run(context: &Context, outcome: &mut Outcome) -> Result<()> {
-    let profile = if cfg!(debug_assertions) { "dev" } else { "release" };
-    crate::output_of(crate::cargo(crate::root()).args(["build", "--example", "count_loads", "--profile", profile]))?;
-    let example = std::env::current_exe()?.with_file_name("examples").join("count_loads");
+    let example = context.build_example("count_loads")?;
     let load = Regex::new(r"\bldu?(?:\s*\.[\w:]+)*\s*\.global\b")?;
     examine_files(context, outcome, &PROPERTIES, |subject| examine(subject, &example, &load))
 }

@@ -5,6 +5,7 @@ pub mod dead_code;
 pub mod extract;
 pub mod rename;
 pub mod signatures;
+pub mod trace_memory;
 
 use anyhow::{Context as _, Result};
 use ptx::Module;

@@ -3,9 +3,9 @@
 use anyhow::Result;
 use ptx::Version;
 use ptx::ast::ISA;
-use ptx::ast::tables::GateKind;
+use ptx::ast::tables::{Gate, GateKind};
 use ptx_codegen::Source;
-use ptx_codegen::syntax::{self, Annotation, Entry, Scope, Subject, Text};
+use ptx_codegen::syntax::{self, Annotation, Declaration, Entry, Scope, Subject, Text};
 use regex_lite::{Captures, Regex};
 
 /// What stands in for later versions and targets where a file still names them. No ptxas has these.
@@ -24,7 +24,17 @@ pub fn cut_back(source: Source, last: Version) -> Result<String> {
     };
 
     let mut edits: Vec<(Text, String)> = Vec::new();
-    for entry in syntax::parse(source)?.entries {
+    let file = syntax::parse(source)?;
+    for declaration in &file.declarations {
+        if let Declaration::Ignored { instructions, .. } = declaration
+            && let Some(kept) = instructions.iter().find(|name| !is_later_instruction(name, last))
+        {
+            // Naming another one twice leaves the commas in order.
+            let later = instructions.iter().filter(|name| is_later_instruction(name, last));
+            edits.extend(later.map(|name| (*name, kept.to_string())));
+        }
+    }
+    for entry in file.entries {
         let Subject::Instructions(headings) = &entry.subject else { continue };
         if is_all_late(&entry.head) || entry.blocks.iter().all(|block| is_all_late(&block.scope)) {
             let forms = entry.blocks.iter().flat_map(|block| &block.forms).map(|form| form.text);
@@ -41,6 +51,8 @@ pub fn cut_back(source: Source, last: Version) -> Result<String> {
     }
     let mut text = source.text.to_owned();
     edits.sort_by_key(|(place, _)| std::cmp::Reverse(place.start));
+    // A form and its quirks have one text.
+    edits.dedup_by_key(|(place, _)| place.start);
     edits.iter().for_each(|(place, new)| text.replace_range(place.start..place.end, new));
 
     let later_targets: Vec<_> = ISA.targets.iter().filter(|it| it.since > last).map(|it| it.name).collect();
@@ -51,6 +63,11 @@ pub fn cut_back(source: Source, last: Version) -> Result<String> {
         other => other.to_owned(),
     };
     Ok(Regex::new(r"\bsm_\w+|\b\d+\.\d\b")?.replace_all(&undeclared, stand_in).into())
+}
+
+fn is_later_instruction(name: &str, last: Version) -> bool {
+    let is_late = |gate: &&Gate| gate.kind == GateKind::Since && gate.when.is_none() && gate.version > last;
+    ISA.instruction(name).is_some_and(|info| info.forms.iter().all(|form| form.gates.iter().any(is_late)))
 }
 
 fn scopes(entry: &Entry) -> impl Iterator<Item = &Scope> {
