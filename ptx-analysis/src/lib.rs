@@ -29,7 +29,7 @@ mod rename;
 mod shared_memory;
 mod signature;
 
-pub use call_graph::{Call, CallGraph, Callee};
+pub use call_graph::{CallGraph, Callee};
 pub use cfg::{BasicBlock, Cfg, CfgError, Edge};
 pub use data_flow::{DataFlow, Register, Step};
 pub use def_use::{DefUse, Definitions, Site};
@@ -42,6 +42,7 @@ pub use petgraph;
 pub use preserve::print_preserving;
 pub use ptx_ast::names::{Place, walk};
 pub use ptx_ast::{Inspect, Visit, VisitMut, instructions, visit, visit_mut};
+pub use references::Call;
 pub use rename::{Declared, RenameError, rename, rename_with};
 pub use shared_memory::SharedVariable;
 pub use signature::{Kernel, LaunchBounds, ParameterLayout, kernels};

@@ -1,33 +1,52 @@
-//! Which functions and variables each function and variable of a module refers to.
+//! Which functions and variables each function and variable of a module refers to, and which functions it calls.
 
-use ptx_ast::names::{Scopes, SymbolId, SymbolKind};
-use ptx_ast::{Function, ItemKind, Module, Name, StateSpace, Statement, StatementKind};
+use std::sync::LazyLock;
 
-use ptx_ast::names::{Observer, Occurrence, Place, resolve_item};
+use petgraph::graph::{DiGraph, NodeIndex};
+use ptx_ast::names::{Observer, Occurrence, Place, Scopes, SymbolId, SymbolKind, resolve_item};
+use ptx_ast::tables::{Accepts, InstructionInfo};
+use ptx_ast::{Function, FunctionKind, ISA, Instruction, ItemKind, Module, Name, Operand, StateSpace, StatementKind};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-/// The references between the symbols at module scope. Tables are indexed by [`SymbolId::index`].
+/// Why one node of a [`CallGraph`](crate::CallGraph) leads to another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Call {
+    /// It calls it by name.
+    Direct,
+    /// It may call it through a pointer.
+    Indirect,
+    /// It is an `.alias` for it.
+    Alias,
+}
+
+/// A symbol, or with `None` whatever a pointer can lead to.
+pub(crate) type Party = Option<SymbolId>;
+
+/// The references between the symbols at module scope.
 pub(crate) struct References<'a> {
     /// The scopes at the end of the module.
     pub scopes: Scopes,
-    /// The symbols that a function's body or a variable's initialiser names, and the aliasee of an alias. A function's
-    /// own `.shared` variables count too.
-    uses: Vec<Vec<SymbolId>>,
+    /// An edge leads to each symbol that a body or initialiser names, to a function's own `.shared` variables, and to
+    /// an aliasee. A call through a pointer leads to the functions whose address is taken, and the variables that hold
+    /// those addresses. See [`node`].
+    pub graph: DiGraph<(), ()>,
+    /// Each caller, callee and kind of call, once.
+    pub calls: Vec<(Party, Party, Call)>,
     /// Each function, or its first prototype if the module does not define it, in order of definition.
     pub functions: Vec<(SymbolId, &'a Function)>,
 }
 
+/// The place in [`References::graph`].
+pub(crate) fn node(party: impl Into<Party>) -> NodeIndex {
+    NodeIndex::new(party.into().map_or(0, |id| id.index() + 1))
+}
+
 impl<'a> References<'a> {
     pub fn new(module: &'a Module) -> Self {
-        Self::with_observer(module, |_, _, _| {})
-    }
-
-    /// Also calls `observe` with each statement, its function and its scopes.
-    pub fn with_observer(module: &'a Module, observe: impl FnMut(SymbolId, &'a Statement, &Scopes)) -> Self {
-        let mut collector =
-            Collector { uses: Vec::new(), owner: None, last_user: Vec::new(), prototypes: Vec::new(), observe };
-        let (mut scopes, mut functions) = (Scopes::new(), Vec::new());
+        let (mut collector, mut scopes, mut functions) = (Collector::default(), Scopes::new(), Vec::new());
         for item in &module.items {
-            collector.owner = None;
+            (collector.owner, collector.context) = (None, Context::Value);
             resolve_item(item, &mut scopes, &mut collector);
             match &item.kind {
                 ItemKind::Function(function) => functions.push(&**function),
@@ -36,77 +55,132 @@ impl<'a> References<'a> {
             }
         }
 
+        let symbols = scopes.symbols().count();
+        let mut graph = DiGraph::with_capacity(symbols + 1, collector.uses.len());
+        (0..=symbols).for_each(|_| _ = graph.add_node(()));
+        graph.extend_with_edges(collector.uses);
+
         functions.append(&mut collector.prototypes);
         functions.sort_by_key(|function| function.body.is_none());
-        let mut is_listed = vec![false; scopes.symbols().count()];
+        let mut is_listed = vec![false; symbols];
         let with_ids = functions.into_iter().filter_map(|it| Some((scopes.resolve(&it.name)?.symbol, it)));
         let functions = with_ids.filter(|(id, _)| !std::mem::replace(&mut is_listed[id.index()], true)).collect();
-        Self { scopes, uses: collector.uses, functions }
-    }
-
-    pub fn uses(&self, id: SymbolId) -> &[SymbolId] {
-        self.uses.get(id.index()).map_or(&[], Vec::as_slice)
-    }
-
-    /// For each symbol, whether it is `root` or is referred to by one that is reached.
-    pub fn reached_from(&self, root: SymbolId) -> Vec<bool> {
-        let (mut reached, mut pending) = (vec![false; self.scopes.symbols().count()], vec![root]);
-        while let Some(id) = pending.pop() {
-            if !std::mem::replace(&mut reached[id.index()], true) {
-                pending.extend(self.uses(id));
-            }
-        }
-        reached
+        Self { scopes, graph, calls: collector.calls, functions }
     }
 }
 
-struct Collector<'a, F> {
-    uses: Vec<Vec<SymbolId>>,
+#[derive(Default)]
+struct Collector<'a> {
+    uses: Vec<(NodeIndex, NodeIndex)>,
+    /// The node that last named each node, which keeps most repeats out of `uses`.
+    last_user: Vec<Option<NodeIndex>>,
+    calls: Vec<(Party, Party, Call)>,
+    known_calls: FxHashSet<(Party, Party, Call)>,
     /// The function or variable that the walk is in, and whether it is a function.
     owner: Option<(SymbolId, bool)>,
-    /// The owner that last named each symbol, which keeps repeats out of `uses`.
-    last_user: Vec<Option<SymbolId>>,
+    context: Context<'a>,
     /// The prototypes in function bodies.
     prototypes: Vec<&'a Function>,
-    observe: F,
+    /// The functions of each `.calltargets` list that no call has used yet. A list has only one caller.
+    lists: FxHashMap<SymbolId, Vec<SymbolId>>,
 }
 
-impl<F> Collector<'_, F> {
-    fn add(&mut self, user: SymbolId, used: SymbolId) {
-        if slot(&mut self.last_user, used).replace(user) != Some(user) {
-            slot(&mut self.uses, user).push(used);
+/// What it means that the current statement names a function.
+#[derive(Clone, Copy, Default)]
+enum Context<'a> {
+    /// It takes its address.
+    #[default]
+    Value,
+    /// The same, except for this name, which it calls.
+    Call(&'a Name),
+    /// Nothing more.
+    Mention,
+}
+
+impl<'a> Collector<'a> {
+    fn add(&mut self, user: NodeIndex, used: NodeIndex) {
+        if self.last_user.len() <= used.index() {
+            self.last_user.resize(used.index() + 1, None);
+        }
+        if self.last_user[used.index()].replace(user) != Some(user) {
+            self.uses.push((user, used));
+        }
+    }
+
+    fn call(&mut self, caller: Party, callee: Party, call: Call) {
+        if self.known_calls.insert((caller, callee, call)) {
+            self.calls.push((caller, callee, call));
+            self.add(node(caller), node(callee));
         }
     }
 
     fn alias(&mut self, name: &Name, aliasee: &Name, scopes: &Scopes) {
         if let (Some(name), Some(aliasee)) = (scopes.resolve(name), scopes.resolve(aliasee)) {
-            self.add(name.symbol, aliasee.symbol);
+            self.call(Some(name.symbol), Some(aliasee.symbol), Call::Alias);
+        }
+    }
+
+    /// A call to a name that is not declared counts as one through a pointer.
+    fn instruction(&mut self, instruction: &'a Instruction, scopes: &Scopes) -> Option<Context<'a>> {
+        let (target, description) = callee(instruction)?;
+        let (caller, symbol) = (self.owner.map(|owner| owner.0), |name| Some(scopes.resolve(name)?.symbol));
+        let direct = target.as_name().and_then(|name| Some((name, symbol(name)?)));
+        if let Some((name, id)) = direct.filter(|&(_, id)| matches!(scopes[id].kind, SymbolKind::Function(_))) {
+            self.call(caller, Some(id), Call::Direct);
+            return Some(Context::Call(name));
+        }
+        let list = description.and_then(Operand::as_name).and_then(symbol);
+        match list.and_then(|list| self.lists.get_mut(&list)).map(std::mem::take) {
+            Some(targets) => targets.into_iter().for_each(|id| self.call(caller, Some(id), Call::Indirect)),
+            None => self.call(caller, None, Call::Indirect),
+        }
+        None
+    }
+
+    fn takes_address(&self, name: &Name) -> bool {
+        match self.context {
+            Context::Value => true,
+            Context::Call(callee) => !std::ptr::eq(callee, name),
+            Context::Mention => false,
         }
     }
 }
 
-fn slot<T: Default>(table: &mut Vec<T>, id: SymbolId) -> &mut T {
-    if table.len() <= id.index() {
-        table.resize_with(id.index() + 1, T::default);
+/// The operands of a call that say whom it calls: the function or pointer, and the description of an indirect call.
+#[inline]
+fn callee(instruction: &Instruction) -> Option<(&Operand, Option<&Operand>)> {
+    static CAN_CALL: LazyLock<Vec<bool>> = LazyLock::new(|| {
+        let operands = |info: &InstructionInfo| info.forms.iter().flat_map(|form| form.operands);
+        ISA.instructions.iter().map(|info| operands(info).any(|it| it.accepts.contains(Accepts::CALLEE))).collect()
+    });
+    if !CAN_CALL[instruction.opcode() as usize] {
+        return None;
     }
-    &mut table[id.index()]
+    let (fields, resolved) = (instruction.operand_fields(), instruction.resolved());
+    let form = resolved.form_for(&fields)?;
+    Some((form.operand_taking(&fields, Accepts::CALLEE)?, form.operand_taking(&fields, Accepts::PROTOTYPE)))
 }
 
-impl<'a, F: FnMut(SymbolId, &'a Statement, &Scopes)> Observer<'a> for Collector<'a, F> {
+impl<'a> Observer<'a> for Collector<'a> {
     #[inline]
     fn statement(&mut self, &Place { statement, scopes, .. }: &Place<'a, '_>) {
+        self.context = Context::Mention;
         match &statement.kind {
+            StatementKind::Instruction { instruction, .. } => {
+                self.context = self.instruction(instruction, scopes).unwrap_or_default();
+            }
             StatementKind::Function(prototype) => self.prototypes.push(prototype),
             StatementKind::Alias(alias) => self.alias(&alias.name, &alias.aliasee, scopes),
-            _ => {}
-        }
-        if let Some((function, _)) = self.owner {
-            (self.observe)(function, statement, scopes);
+            StatementKind::CallTargets(list) => {
+                let symbol = |name: &Name| scopes.resolve(name).map(|binding| binding.symbol);
+                self.lists.extend(symbol(&list.label).zip(Some(list.functions.iter().filter_map(symbol).collect())));
+            }
+            _ => self.context = Context::Value,
         }
     }
 
     #[inline]
-    fn name(&mut self, _: &'a Name, meaning: Occurrence, scopes: &Scopes) {
+    fn name(&mut self, name: &'a Name, meaning: Occurrence, scopes: &Scopes) {
         match (meaning, self.owner) {
             (Occurrence::Declares(id), None | Some((_, false))) => {
                 self.owner = Some((id, matches!(scopes[id].kind, SymbolKind::Function(_))));
@@ -114,11 +188,18 @@ impl<'a, F: FnMut(SymbolId, &'a Statement, &Scopes)> Observer<'a> for Collector<
             (Occurrence::Declares(id), Some((function, true))) => {
                 let is_shared = scopes[id].as_variable().is_some_and(|variable| is_shared(variable.space));
                 if is_shared || scopes.depth_of(id) == 0 {
-                    self.add(function, id);
+                    self.add(node(function), node(id));
                 }
             }
-            (Occurrence::Uses(used), Some((owner, _))) if scopes.depth_of(used.symbol) == 0 => {
-                self.add(owner, used.symbol)
+            (Occurrence::Uses(used), Some((owner, is_function))) if scopes.depth_of(used.symbol) == 0 => {
+                self.add(node(owner), node(used.symbol));
+                let is_callable = matches!(scopes[used.symbol].kind, SymbolKind::Function(FunctionKind::Func));
+                if is_callable && self.takes_address(name) {
+                    self.call(None, Some(used.symbol), Call::Indirect);
+                    if !is_function {
+                        self.add(node(None), node(owner));
+                    }
+                }
             }
             _ => {}
         }

@@ -1,9 +1,15 @@
 //! The shared variables that each kernel reaches.
 
+use std::collections::BTreeMap;
+
+use petgraph::Direction::{self, Incoming, Outgoing};
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::NodeIndex;
+use petgraph::visit::{EdgeFiltered, EdgeRef, IntoNeighborsDirected};
 use ptx_ast::names::{Symbol, SymbolId, SymbolKind};
 use ptx_ast::{FunctionKind, Name};
 
-use crate::references::{References, is_shared};
+use crate::references::{References, is_shared, node};
 
 /// A variable in shared memory, or a range of them.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,67 +31,83 @@ impl SharedVariable {
     }
 }
 
-/// The references of a module, cut down to those where the paths to shared variables fork.
-///
-/// Many kernels may use one large library, and must not each search all of it.
-pub(crate) struct SharedMemory<'a> {
+/// For each kernel, the variables that it reaches, in source order.
+pub(crate) fn of_kernels(references: &References<'_>, kernels: &[SymbolId]) -> Vec<Vec<SharedVariable>> {
+    let shared = references.scopes.symbols().filter_map(|(id, symbol)| Some((id, SharedVariable::new(symbol)?)));
+    let (ids, variables): (Vec<_>, Vec<_>) = shared.unzip();
+    if variables.is_empty() {
+        return vec![Vec::new(); kernels.len()];
+    }
+    let mut found = vec![Vec::new(); kernels.len()];
+    // Many kernels may use one large library, and one kernel may have many variables. The searches start from the fewer.
+    let paths = Paths::new(references);
+    if kernels.len() <= ids.len() {
+        paths.connect(kernels, Outgoing, &ids, |kernel, variable| found[kernel].push(variable));
+    } else {
+        paths.connect(&ids, Incoming, kernels, |variable, kernel| found[kernel].push(variable));
+    }
+    let describe = |mut indices: Vec<usize>| {
+        indices.sort_unstable();
+        indices.into_iter().map(|index| variables[index].clone()).collect()
+    };
+    found.into_iter().map(describe).collect()
+}
+
+/// The references of a module, with each cycle as one group. A group refers only to earlier ones.
+struct Paths<'a> {
     references: &'a References<'a>,
-    nodes: Vec<Node>,
+    /// By node. A kernel that another one launches has shared memory of its own, so no path leads into one.
+    is_kernel: Vec<bool>,
+    groups: Vec<Vec<NodeIndex>>,
+    /// By node.
+    group_of: Vec<usize>,
 }
 
-#[derive(Clone, Default)]
-struct Node {
-    is_seen: bool,
-    /// A symbol that reaches the same variables as this one, or `None` if this one reaches none.
-    stand_in: Option<SymbolId>,
-    /// The stand-ins of what it refers to.
-    next: Vec<SymbolId>,
-    /// The kernel whose search last came here.
-    visitor: Option<SymbolId>,
-}
-
-impl<'a> SharedMemory<'a> {
-    pub fn new(references: &'a References<'a>) -> Self {
-        Self { references, nodes: vec![Node::default(); references.scopes.symbols().count()] }
-    }
-
-    /// The variables that a kernel reaches, in source order.
-    pub fn of(&mut self, kernel: SymbolId) -> Vec<SharedVariable> {
-        self.explore(kernel);
-        let (mut found, mut pending) = (Vec::new(), vec![kernel]);
-        while let Some(id) = pending.pop() {
-            let node = &mut self.nodes[id.index()];
-            if node.visitor.replace(kernel) != Some(kernel) {
-                found.push(id);
-                pending.extend(&node.next);
-            }
+impl<'a> Paths<'a> {
+    fn new(references: &'a References<'a>) -> Self {
+        let mut is_kernel = vec![false; references.graph.node_count()];
+        for (id, symbol) in references.scopes.symbols() {
+            is_kernel[node(id).index()] = matches!(symbol.kind, SymbolKind::Function(FunctionKind::Entry));
         }
-        found.sort_unstable();
-        found.into_iter().filter_map(|id| SharedVariable::new(&self.references.scopes[id])).collect()
+        let groups = kosaraju_scc(&EdgeFiltered::from_fn(&references.graph, |edge| !is_kernel[edge.target().index()]));
+        let mut group_of = vec![0; is_kernel.len()];
+        for (group, members) in groups.iter().enumerate() {
+            members.iter().for_each(|member| group_of[member.index()] = group);
+        }
+        Self { references, is_kernel, groups, group_of }
     }
 
-    /// Fills in the nodes that `kernel` reaches, each after those that it refers to.
-    fn explore(&mut self, kernel: SymbolId) {
-        let References { scopes, .. } = self.references;
-        // A kernel that another one launches has shared memory of its own.
-        let is_followed = |id: &SymbolId| !matches!(scopes[*id].kind, SymbolKind::Function(FunctionKind::Entry));
-        let uses = |id| self.references.uses(id).iter().copied().filter(is_followed);
-        let mut pending = vec![(kernel, false)];
-        while let Some((id, is_leaving)) = pending.pop() {
-            if is_leaving {
-                let mut next: Vec<_> = uses(id).filter_map(|used| self.nodes[used.index()].stand_in).collect();
-                next.sort_unstable();
-                next.dedup();
-                let node = &mut self.nodes[id.index()];
-                if next.len() < 2 && SharedVariable::new(&scopes[id]).is_none() {
-                    node.stand_in = next.first().copied();
+    /// Calls `connected` with the positions of each start and each goal that it leads to.
+    ///
+    /// One search serves 64 starts, each of which is a bit, and passes through a group once.
+    fn connect(
+        &self,
+        starts: &[SymbolId],
+        direction: Direction,
+        goals: &[SymbolId],
+        mut connected: impl FnMut(usize, usize),
+    ) {
+        const AT_ONCE: usize = u64::BITS as usize;
+        let graph = EdgeFiltered::from_fn(&self.references.graph, |edge| !self.is_kernel[edge.target().index()]);
+        let mut goal_at = vec![None; self.group_of.len()];
+        goals.iter().enumerate().for_each(|(position, &goal)| goal_at[node(goal).index()] = Some(position));
+
+        for (batch, starts) in starts.chunks(AT_ONCE).enumerate() {
+            let mut pending = BTreeMap::<usize, u64>::new();
+            for (bit, &start) in starts.iter().enumerate() {
+                *pending.entry(self.group_of[node(start).index()]).or_default() |= 1 << bit;
+            }
+            while let Some((group, bits)) = if direction == Outgoing { pending.pop_last() } else { pending.pop_first() }
+            {
+                for &member in &self.groups[group] {
+                    if let Some(goal) = goal_at[member.index()] {
+                        (0..AT_ONCE)
+                            .filter(|bit| bits >> bit & 1 != 0)
+                            .for_each(|bit| connected(batch * AT_ONCE + bit, goal));
+                    }
+                    let next = graph.neighbors_directed(member, direction).map(|it| self.group_of[it.index()]);
+                    next.filter(|&next| next != group).for_each(|next| *pending.entry(next).or_default() |= bits);
                 }
-                node.next = next;
-            } else if !std::mem::replace(&mut self.nodes[id.index()].is_seen, true) {
-                // Until it is left, a recursive call must lead back to the function itself.
-                self.nodes[id.index()].stand_in = Some(id);
-                pending.push((id, true));
-                pending.extend(uses(id).map(|used| (used, false)));
             }
         }
     }

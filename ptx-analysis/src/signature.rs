@@ -1,13 +1,12 @@
 //! What a host needs to know to launch a kernel.
 
-use ptx_ast::names::SymbolId;
 use ptx_ast::tables::{TargetInfo, TypeKind};
 use ptx_ast::{
     Function, FunctionDirective, Module, Name, StateSpace, StatementKind, Storage, ThinVec, Version, features,
 };
 
 use crate::references::References;
-use crate::shared_memory::{SharedMemory, SharedVariable};
+use crate::shared_memory::{self, SharedVariable};
 
 /// The most bytes of parameters that every architecture with a `param_base` keeps at that base.
 const ORDINARY_PARAMETER_BYTES: u64 = 4352;
@@ -26,7 +25,7 @@ pub struct Kernel<'a> {
     pub parameters: Vec<ParameterLayout<'a>>,
     /// The limits that its directives put on a launch.
     pub bounds: LaunchBounds,
-    /// The `.shared` variables that it declares or refers to, also through other functions, in source order.
+    /// The `.shared` variables that it declares or refers to, also through the functions that it may call, in source order.
     pub shared: Vec<SharedVariable>,
 }
 
@@ -116,16 +115,16 @@ impl LaunchBounds {
 /// parameters that are aligned to more than 16 bytes.
 pub fn kernels<'a>(module: &'a Module, architecture: &TargetInfo) -> Vec<Kernel<'a>> {
     let references = References::new(module);
-    let mut shared = SharedMemory::new(&references);
     let is_old = module.version().is_some_and(|version| version < PARAMETER_LISTS);
     let defined = references.functions.iter().filter(|(_, function)| function.is_kernel() && function.body.is_some());
-    let describe = |&(id, function): &(SymbolId, &'a Function)| Kernel {
+    let (ids, functions): (Vec<_>, Vec<_>) = defined.copied().unzip();
+    let describe = |(function, shared)| Kernel {
         function,
         parameters: lay_out(function, is_old, architecture),
         bounds: LaunchBounds::new(function),
-        shared: shared.of(id),
+        shared,
     };
-    defined.map(describe).collect()
+    functions.into_iter().zip(shared_memory::of_kernels(&references, &ids)).map(describe).collect()
 }
 
 fn lay_out<'a>(function: &'a Function, is_old: bool, architecture: &TargetInfo) -> Vec<ParameterLayout<'a>> {

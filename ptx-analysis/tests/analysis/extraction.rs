@@ -30,9 +30,41 @@ fn a_debug_build_keeps_its_line_numbers_and_loses_its_dwarf() {
         .file 1 "one" .file 2 "two"
         .section .debug_info { .b64 begin } .section .debug_str { a: .b8 97, 0 b: .b8 98, 0 c: .b8 99, 0 }"#;
     let expected = r#".version 8.0 .target sm_80
-        .entry k() { .loc 2 1 1 .loc 2 5 1, function_name b, inlined_at 2 1 1 .loc 2 7 1 ret; }
-        .file 2 "two" .section .debug_str { b: .b8 98, 0 }"#;
+        .entry k() { .loc 2 1 1 .loc 2 5 1, function_name b, inlined_at 2 1 1 .loc 1 9 9 .loc 2 7 1, function_name a, inlined_at 1 9 9 ret; }
+        .file 1 "one" .file 2 "two" .section .debug_str { a: .b8 97, 0 b: .b8 98, 0 }"#;
     assert_eq!(extract(&parse(whole).unwrap(), "k").unwrap(), parse(expected).unwrap());
+}
+
+#[test]
+fn a_chain_of_inlining_through_another_function_stays_whole() {
+    let kernel =
+        ".loc 3 7 1, function_name b, inlined_at 2 6 1 trap; .loc 3 8 1, function_name b, inlined_at 2 6 1 ret;";
+    let chain = ".loc 1 5 1 .loc 2 6 1, function_name a, inlined_at 1 5 1";
+    let data = r#".file 1 "a" .file 2 "b" .file 3 "c" .section .debug_str { a: .b8 97, 0 b: .b8 98, 0 }"#;
+    let whole = module(&format!(
+        ".entry other() {{ {chain} ret; .loc 1 5 1, function_name b, inlined_at 2 6 1 }} .entry k() {{ {kernel} }} {data}"
+    ));
+    assert_eq!(extract(&whole, "k").unwrap(), module(&format!(".entry k() {{ {chain} {kernel} }} {data}")));
+}
+
+#[test]
+fn a_string_goes_on_to_its_nul() {
+    let kernel = r#".file 1 "a" .entry k() { .loc 1 5 1 .loc 1 6 1, function_name used, inlined_at 1 5 1 ret; }"#;
+    for (strings, kept) in [
+        ("before: .b8 1 used: .b8 2 inner: .b8 3, 0 after: .b8 4, 0", "used: .b8 2 inner: .b8 3, 0"),
+        ("used: .b8 2 } .section .debug_str { .b8 0x0 after: .b8 4, 0", "used: .b8 2 } .section .debug_str { .b8 0x0"),
+    ] {
+        let with = |strings| module(&format!("{kernel} .section .debug_str {{ {strings} }}"));
+        assert_eq!(extract(&with(strings), "k").unwrap(), with(kept));
+    }
+}
+
+#[test]
+fn a_call_through_a_pointer_reaches_the_functions_whose_address_is_taken() {
+    let reached = ".func f() {} .global .u64 table = f; .func g() {}
+        .entry k() { .reg .b64 d; t: .callprototype _ (); call d, t; }";
+    let others = ".func h() {} .entry other() { .reg .b64 d; mov.b64 d, g; call h; }";
+    assert_eq!(extract(&module(&format!("{reached} {others}")), "k").unwrap(), module(reached));
 }
 
 #[test]

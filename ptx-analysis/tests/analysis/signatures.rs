@@ -68,3 +68,27 @@ fn shared_memory_is_found_from_anywhere_in_a_cycle_of_calls() {
     let sizes: Vec<_> = kernels(&module, module.target().unwrap()).iter().map(|it| it.shared_bytes()).collect();
     assert_eq!(sizes, [3, 3, 3, 1]);
 }
+
+#[test]
+fn shared_memory_is_found_through_pointers() {
+    let module = module(
+        ".shared .b8 x[1024], y[2]; .func f() { st.u8 [x], 1; } .func g() { st.u8 [y], 1; } .global .u64 table = f;
+        .entry pointer() { .reg .b64 d; t: .callprototype _ (); call d, t; }
+        .entry listed() { .reg .b64 d; t: .calltargets g; call d, t; } .entry neither() {}",
+    );
+    let sizes: Vec<_> = kernels(&module, module.target().unwrap()).iter().map(|it| it.shared_bytes()).collect();
+    assert_eq!(sizes, [1024, 2, 0]);
+}
+
+/// Function `n` calls the one before and has a byte of its own, and kernel `n` calls every `step`th function.
+#[test]
+fn shared_memory_is_the_same_whether_kernels_or_variables_are_more() {
+    for (kernel_count, step) in [(70, 2), (300, 1)] {
+        let callee = |kernel: u64| (kernel * step).min(149);
+        let functions = (1..150).map(|n| format!(".func f{n}() {{ .shared .b8 own; call f{}; }}", n - 1));
+        let entries = (0..kernel_count).map(|n| format!(".entry k{n}() {{ call f{}; }}", callee(n)));
+        let module = module(&format!(".func f0() {{}} {}", functions.chain(entries).collect::<String>()));
+        let sizes = kernels(&module, module.target().unwrap()).into_iter().map(|it| it.shared_bytes());
+        assert!(sizes.eq((0..kernel_count).map(callee)));
+    }
+}

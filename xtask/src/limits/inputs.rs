@@ -100,6 +100,11 @@ pub const INPUTS: &[Input] = &[
         let chain = each(n, |i| format!(".func f{}() {{ call f{i}; }}\n.entry e{i}() {{ call f{i}; }}\n", i + 1));
         items(format!(".shared .b32 s;\n.func f0() {{ st.shared.b32 [s], 0; }}\n{chain}"))
     }),
+    input("many kernels on top of a chain", 20_000, Valid, |n| {
+        let chain = each(n, |i| format!(".func f{}() {{ st.shared.b32 [b], 0; call f{i}; }}\n", i + 1));
+        let kernels = each(n, |i| format!(".entry e{i}() {{ .shared .b32 own; call f{n}; }}\n"));
+        items(format!(".shared .b32 a, b;\n.func f0() {{ st.shared.b32 [a], 0; }}\n{chain}{kernels}"))
+    }),
     input("many calls through a list", 30_000, Valid, |n| {
         let (functions, names) = (each(n, |i| format!(".func f{i}() {{}}\n")), each(n, |i| format!("f{i}, ")));
         module(&functions, &format!("t: .calltargets {names} f0;\n{}", "call d, t;\n".repeat(n)))
