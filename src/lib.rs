@@ -18,7 +18,7 @@ pub use ptx_ast::{
     Diagnostic, Inspect, Instruction, Module, Report, Severity, Version, instructions, meaning, modifiers, names,
 };
 #[cfg(feature = "check")]
-pub use ptx_check::{self as checker, NewVersion, check, check_text, codes, requires, retarget};
+pub use ptx_check::{self as checker, NewVersion, Retarget, check, check_text, codes, requires, retarget};
 #[cfg(feature = "emit")]
 pub use ptx_emit as emit;
 pub use ptx_parser::{

@@ -109,6 +109,11 @@ impl Name {
         matches!(text, "WARP_SZ" | "inlined_at" | "function_name")
     }
 
+    /// Whether ptxas has a symbol of its own with this name, so that only a function can declare it.
+    pub fn is_reserved_at_module_scope(&self) -> bool {
+        self == "A7"
+    }
+
     /// The text.
     #[inline]
     pub fn as_str(&self) -> &str {

@@ -63,5 +63,5 @@ codes! {
     VERSION = "version", "The module's `.version` is too old for this.";
     TARGET = "target", "The module's `.target` does not have this.";
     REMOVED = "removed", "This no longer exists in the module's `.version`.";
-    CHANGES_RESULTS = "changes-results", "From `retarget`: the instruction would compute something else on the new target.";
+    CHANGES_RESULTS = "changes-results", "From `retarget`: the instruction would compute something else under the new header.";
 }

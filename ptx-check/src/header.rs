@@ -11,7 +11,11 @@ use crate::support::{Header, Support};
 /// Checks the header, and returns the items after it.
 pub(crate) fn module_header<'m>(pass: &mut Pass<'m>) -> &'m [Item] {
     let module = pass.module;
-    pass.options.version = module.version().filter(|version| ISA.versions.contains(version));
+    // What a module needs does not depend on what it declares, so there a version newer than the spec is no fault.
+    let known = |version: Version| {
+        ISA.versions.last().filter(|_| pass.needs.is_some()).map_or(version, |&newest| version.min(newest))
+    };
+    pass.options.version = module.version().map(known).filter(|version| ISA.versions.contains(version));
     pass.header = pass.options.version.zip(module.target()).map(|(version, target)| Header { version, target });
 
     let (header, rest) = module.items.split_at(module.header().count());
@@ -78,6 +82,7 @@ pub(crate) fn misplaced_header(pass: &mut Pass, kind: &ItemKind) {
 fn known_version(pass: &mut Pass, version: Version) {
     let message = match ISA.versions.last() {
         _ if ISA.versions.contains(&version) => return,
+        Some(&newest) if version > newest && pass.needs.is_some() => return,
         Some(&newest) if version > newest => {
             format!("`.version` {version} is newer than {newest}, the latest known")
         }

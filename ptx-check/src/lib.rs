@@ -17,6 +17,7 @@ mod linkage;
 mod needs;
 mod pass;
 mod pragma;
+mod printable;
 mod requirements;
 mod retarget;
 mod signature;
@@ -29,7 +30,7 @@ mod walk;
 pub use needs::Need;
 pub use ptx_ast::names::{Binding, Duplicate, Scopes, Symbol, SymbolId, SymbolKind, VariableInfo, VariableRole};
 pub use requirements::{Requirements, requires};
-pub use retarget::{NewVersion, retarget};
+pub use retarget::{NewVersion, Retarget, retarget};
 pub use text::check_text;
 
 use ptx_ast::{Diagnostic, Module};

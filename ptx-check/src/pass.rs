@@ -102,6 +102,12 @@ impl<'m> Pass<'m> {
         }
     }
 
+    /// Whether any but the first `known` diagnostics is an error.
+    #[inline]
+    pub fn has_errors_since(&self, known: usize) -> bool {
+        self.diagnostics[known..].iter().any(Diagnostic::is_error)
+    }
+
     /// Reports an error at the current node.
     #[cold]
     pub fn error(&mut self, code: &'static str, message: impl Into<String>) {
@@ -172,8 +178,8 @@ impl<'m> Pass<'m> {
     pub fn identifier(&mut self, name: &Name) {
         if !is_identifier(name) {
             self.error(codes::BAD_NAME, format!("`{name}` is not a valid name"));
-        } else if self.scopes.depth() == 0 && name == "A7" {
-            self.error_at(codes::DUPLICATE, name, "ptxas keeps the name `A7` for itself at module scope");
+        } else if self.scopes.depth() == 0 && name.is_reserved_at_module_scope() {
+            self.error_at(codes::DUPLICATE, name, format!("ptxas keeps the name `{name}` for itself at module scope"));
         }
     }
 }

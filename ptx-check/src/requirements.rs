@@ -4,14 +4,21 @@ use ptx_ast::tables::TargetInfo;
 use ptx_ast::{Diagnostic, ISA, Module, Version};
 
 use crate::needs::{Need, Needs};
-use crate::walk;
+use crate::{codes, walk};
 
 /// Finds the headers under which ptxas takes a module, in one pass that also checks everything else.
 ///
-/// The module needs a header, but any known version and target will do.
+/// The module needs a header with a known target. Its version may be newer than the spec.
 pub fn requires(module: &Module) -> Requirements {
     let (diagnostics, needs) = walk::run(module, Some(Needs::default()));
     Requirements { needs: needs.map_or(Vec::new(), |needs| needs.found), diagnostics }
+}
+
+/// Whether a fault is about the header, or keeps us from knowing what a statement needs of it.
+pub(crate) fn concerns_header(fault: &Diagnostic) -> bool {
+    use codes::{BAD_MODIFIERS, HEADER, OPERAND_COUNT, REMOVED, TARGET, UNKNOWN_MODIFIER, UNKNOWN_OPCODE, VERSION};
+    [HEADER, VERSION, TARGET, REMOVED, UNKNOWN_OPCODE, UNKNOWN_MODIFIER, BAD_MODIFIERS, OPERAND_COUNT]
+        .contains(&fault.code)
 }
 
 /// What a module needs of its `.version` and `.target`.
@@ -22,9 +29,14 @@ pub struct Requirements {
 }
 
 impl Requirements {
-    /// The faults that no other header would cure. The other answers leave out the statements at fault.
+    /// The faults that no other header would cure.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.diagnostics
+    }
+
+    /// Whether the answers cover the whole module. They do unless its header or some mnemonic is at fault.
+    pub fn is_complete(&self) -> bool {
+        !self.diagnostics.iter().any(|fault| fault.is_error() && concerns_header(fault))
     }
 
     /// Everything that rules out some header, in order. Of statements that are alike, only the first is listed.

@@ -80,6 +80,11 @@ impl Undeclared {
                 diagnostic.related = Some((symbols[index].origin, label.into()));
                 continue;
             }
+            if name.as_str().starts_with("_optix_") {
+                diagnostic.help =
+                    Some("OptiX provides this function; it compiles such modules, and ptxas does not".into());
+                continue;
+            }
             let number = split_member(name).map_or(0, |(_, number)| number);
             let spell = |symbol: &&Symbol| match symbol.range {
                 Some(count) => (number < count).then(|| format!("{}{number}", symbol.name)),

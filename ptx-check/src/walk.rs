@@ -14,7 +14,7 @@ use crate::linkage::Functions;
 use crate::needs::Needs;
 use crate::pass::Pass;
 use crate::pragma::{self, Place};
-use crate::{codes, header, signature};
+use crate::{codes, header, printable, signature};
 
 /// The faults of a module. With `needs`, gates are collected there instead of being judged.
 pub(crate) fn run(module: &Module, needs: Option<Needs>) -> (Vec<Diagnostic>, Option<Needs>) {
@@ -23,7 +23,13 @@ pub(crate) fn run(module: &Module, needs: Option<Needs>) -> (Vec<Diagnostic>, Op
         let rest = header::module_header(&mut pass);
         let (variables, functions, calls, debug) = Default::default();
         let mut walk = Walk { pass, variables, functions, calls, debug, instructions: Instructions::new(memory) };
-        rest.iter().for_each(|item| walk.item(item));
+        let header = &module.items[..module.items.len() - rest.len()];
+        header.iter().for_each(|item| walk.printable_item(item, walk.pass.diagnostics.len()));
+        for item in rest {
+            let known = walk.pass.diagnostics.len();
+            walk.item(item);
+            walk.printable_item(item, known);
+        }
         walk.finish()
     })
 }
@@ -45,6 +51,16 @@ impl<'m> Walk<'m, '_> {
         calls.finish(&mut pass);
         instructions.finish(&mut pass);
         pass.finish()
+    }
+
+    /// Any other error in the item, which would be after the first `known` diagnostics, says more.
+    fn printable_item(&mut self, item: &Item, known: usize) {
+        let before = self.pass.diagnostics.len();
+        if !self.pass.has_errors_since(known) {
+            self.pass.origin = item.origin();
+            printable::item(&mut self.pass, item);
+            self.pass.add_excerpts(before, item);
+        }
     }
 
     fn item(&mut self, item: &'m Item) {
@@ -119,6 +135,9 @@ impl<'m> Walk<'m, '_> {
                     self.instructions.update_setting(pass);
                 }
                 StatementKind::Trivia(_) => {}
+            }
+            if !statement.is_instruction() && !self.pass.has_errors_since(known) {
+                printable::statement(&mut self.pass, statement);
             }
             if self.pass.diagnostics.len() != known {
                 self.pass.add_excerpts(known, statement);

@@ -1,7 +1,7 @@
 //! `requires` and `retarget`.
 
 use ptx_ast::{ISA, Module, Version};
-use ptx_check::{NewVersion, check, codes, requires, retarget};
+use ptx_check::{NewVersion, Retarget, check, codes, requires, retarget};
 
 fn module(header: &str, body: &str) -> Module {
     let registers = ".reg .pred p; .reg .b32 r; .reg .b64 d;";
@@ -101,4 +101,66 @@ fn retarget_refuses_to_change_results() {
     assert_eq!(moved("sm_20", ".target sm_13", "sm_21"), [codes::CHANGES_RESULTS]);
     assert!(moved("sm_13", "add.ftz.f32 r, r, r; mov.f32 r, r; add.f64 d, d, d;", "sm_20").is_empty());
     assert!(moved("sm_10, map_f64_to_f32", "add.u32 r, r, r;", "sm_20").is_empty());
+}
+
+#[test]
+fn retarget_keeps_warps_in_step() {
+    let moved = |old: &str, body, new| {
+        obstacles(&module(&format!(".version 6.2 .target {old}"), body), NewVersion::Keep, Some(new))
+    };
+    for body in
+        ["ld.volatile.shared.u32 r, [r];", "st.volatile.u32 [d], r;", "vote.all.pred p, p;", "activemask.b32 r;"]
+    {
+        assert_eq!(moved("sm_61", body, "sm_70"), [codes::CHANGES_RESULTS], "{body}");
+        assert_eq!(
+            [moved("sm_50", body, "sm_61"), moved("sm_70", body, "sm_72"), moved("sm_70", body, "sm_61")].concat(),
+            [""; 0]
+        );
+    }
+    assert_eq!(moved("sm_61", "ld.shared.u32 r, [r]; vote.sync.all.pred p, p, -1;", "sm_90"), [""; 0]);
+
+    let mut change = Retarget::default();
+    (change.target, change.allow_changed_results) = (Some("sm_90"), true);
+    assert_eq!(change.apply(&mut module(".version 6.2 .target sm_61", "st.volatile.u32 [d], r;")), Ok(Vec::new()));
+}
+
+#[test]
+fn retarget_keeps_what_a_version_decides() {
+    let old = |version: &str, body: &str| {
+        let text = format!(".version {version} .target sm_13 .entry k() {{ .reg .f32 f; .reg .f64 d; {body} }}");
+        ptx_parser::parse(&text).unwrap()
+    };
+    let exactly = |major, minor| NewVersion::Exactly(Version::new(major, minor));
+    let widen = "cvt.f64.f32 d, f;";
+    assert_eq!(obstacles(&old("1.4", widen), exactly(2, 3), None), [codes::CHANGES_RESULTS]);
+    assert_eq!(obstacles(&old("2.3", widen), exactly(1, 4), None), [codes::CHANGES_RESULTS]);
+    assert_eq!(obstacles(&old("1.4", "cvt.rni.f32.f32 f, f;"), exactly(2, 3), None), [""; 0]);
+
+    let mut lowered = old("2.3", widen);
+    retarget(&mut lowered, NewVersion::Lowest, None).unwrap();
+    assert_eq!(lowered.version(), Some(Version::new(1, 5)));
+}
+
+#[test]
+fn faults_that_no_header_cures_do_not_stand_in_the_way() {
+    let body = "call (r), _optix_get_launch_index_x, (); ld.shared::cta.u32 r, [nowhere];";
+    let mut faulty = module(".version 9.0 .target sm_80", body);
+    assert!(check(&faulty)[0].help.as_ref().is_some_and(|help| help.contains("OptiX")));
+    assert!(requires(&faulty).is_complete());
+
+    let mut change = Retarget::default();
+    change.version = NewVersion::Lowest;
+    assert_eq!(change.apply(&mut faulty).unwrap().len(), 2);
+    assert_eq!(faulty.version(), Some(Version::new(7, 8)));
+    assert_eq!(obstacles(&faulty, NewVersion::Exactly(Version::new(7, 7)), None), [codes::VERSION]);
+}
+
+#[test]
+fn a_version_newer_than_the_spec_is_no_obstacle() {
+    let mut newer = module(".version 99.0 .target sm_89", "");
+    let requirements = requires(&newer);
+    assert_eq!(requirements.diagnostics(), []);
+    assert_eq!(requirements.lowest_version(newer.target().unwrap()), Some(Version::new(7, 8)));
+    retarget(&mut newer, NewVersion::Keep, Some("sm_90")).unwrap();
+    assert_eq!(newer, module(".version 99.0 .target sm_90", ""));
 }

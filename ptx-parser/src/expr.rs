@@ -1,7 +1,8 @@
 //! Literals and constant expressions.
 
+use ptx_ast::glue::{float_from_token, integer_from_token};
 use ptx_ast::lexer::TokenKind;
-use ptx_ast::{BinaryOp, Expr, Float, FloatKind, Integer, Radix, UnaryOp};
+use ptx_ast::{BinaryOp, Expr, Float, Integer, UnaryOp};
 
 use crate::cursor::Parser;
 use crate::error::Result;
@@ -36,28 +37,8 @@ impl<'a> Parser<'a> {
 
     #[inline]
     fn take_integer(&mut self, text: &str) -> Result<Integer> {
-        let (digits, unsigned) =
-            text.as_bytes().strip_suffix(b"U").map_or((text.as_bytes(), false), |rest| (rest, true));
-        let (radix, digits) = match digits {
-            [b'0', b'x' | b'X', digits @ ..] => (Radix::Hexadecimal, digits),
-            [b'0', b'b' | b'B', digits @ ..] => (Radix::Binary, digits),
-            [b'0', _, ..] => (Radix::Octal, digits),
-            _ => (Radix::Decimal, digits),
-        };
-        let mut magnitude = 0u64;
-        for &digit in digits {
-            let digit = (digit & 0xf) + 9 * (digit >> 6);
-            // ptxas lets a literal wrap, unless the top bit is set when another digit follows.
-            if magnitude >> 63 != 0 {
-                return Err(self.error("this integer does not fit in 64 bits"));
-            } else if digit >= radix as u8 {
-                return Err(self.error("an integer that starts with 0 is octal, and has no digit 8 or 9"));
-            }
-            magnitude = magnitude.wrapping_mul(radix as u64).wrapping_add(digit.into());
-        }
+        let integer = integer_from_token(text).map_err(|cause| self.error(cause))?;
         self.advance(text.len());
-        let mut integer = Integer::new(magnitude, radix);
-        integer.unsigned = unsigned;
         Ok(integer)
     }
 
@@ -90,18 +71,7 @@ impl<'a> Parser<'a> {
     }
 
     fn take_float(&mut self, text: &str) -> Result<Float> {
-        let hexadecimal = |kind| u64::from_str_radix(&text[2..], 16).ok().map(|bits| Float::from_bits(bits, kind));
-        let float = match text.as_bytes() {
-            [b'0', b'f' | b'F', ..] => hexadecimal(FloatKind::Single),
-            [b'0', b'd' | b'D', ..] => hexadecimal(FloatKind::Double),
-            bytes => {
-                let is_zero =
-                    bytes.iter().take_while(|byte| !byte.is_ascii_alphabetic()).all(|byte| b"0.".contains(byte));
-                let value = text.parse().ok().filter(|value: &f64| value.is_normal() || is_zero);
-                value.map(|value| Float::from_bits(value.to_bits(), FloatKind::Decimal))
-            }
-        };
-        let float = float.ok_or_else(|| self.error("this number is too large or too small for a normal `.f64`"))?;
+        let float = float_from_token(text).map_err(|cause| self.error(cause))?;
         self.advance(text.len());
         Ok(float)
     }

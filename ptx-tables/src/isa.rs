@@ -256,10 +256,12 @@ pub struct Feature {
 pub struct Change {
     /// Their names; empty for any.
     pub instructions: &'static [&'static str],
-    /// The modifiers with which they do, if not with all.
+    /// The modifiers and headers with which they do, if not with all.
     pub when: Option<&'static Expr>,
     /// What they do without the feature.
     pub reason: &'static str,
+    /// Whether that is only a promise which the feature takes away, so that gaining it does no harm.
+    pub is_guarantee: bool,
     #[doc(hidden)]
     pub __non_exhaustive: (),
 }

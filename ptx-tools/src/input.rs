@@ -21,8 +21,8 @@ pub struct Input {
     pub name: String,
     /// Its text, with any byte order mark and NUL. Bytes that are not UTF-8 have become U+FFFD.
     pub text: String,
-    /// Whether `text` has exactly the file's bytes.
-    pub is_utf8: bool,
+    /// The file's bytes, unless `text` has exactly those.
+    raw: Option<Vec<u8>>,
 }
 
 /// What a file is, if it is one that gets mistaken for PTX.
@@ -87,14 +87,35 @@ impl Input {
             let message = format!("this is {format}, not PTX text; `cuobjdump -ptx` prints any PTX inside it");
             return Err(refuse(Status::Faults, message));
         }
-        let (text, is_utf8) = match String::from_utf8(bytes) {
-            Ok(text) => (text, true),
-            Err(error) => (String::from_utf8_lossy(error.as_bytes()).into_owned(), false),
+        let (text, raw) = match String::from_utf8(bytes) {
+            Ok(text) => (text, None),
+            Err(error) => (String::from_utf8_lossy(error.as_bytes()).into_owned(), Some(error.into_bytes())),
         };
         if let Some(message) = hidden_code::whole_module(&text) {
             return Err(refuse(Status::Faults, message));
         }
-        Ok(Self { path, name, text, is_utf8 })
+        Ok(Self { path, name, text, raw })
+    }
+
+    /// Whether the text has exactly the file's bytes.
+    pub fn is_utf8(&self) -> bool {
+        self.raw.is_none()
+    }
+
+    /// Puts the file's own bytes back into an edited text that still has every U+FFFD of the text.
+    pub fn with_own_bytes(&self, edited: String) -> Vec<u8> {
+        const REPLACEMENT: &str = "\u{fffd}";
+        let Some(raw) = &self.raw else { return edited.into() };
+        let mut originals = raw.utf8_chunks().flat_map(|chunk| {
+            let genuine = chunk.valid().matches(REPLACEMENT).map(str::as_bytes);
+            genuine.chain([chunk.invalid()])
+        });
+        edited
+            .split(REPLACEMENT)
+            .flat_map(|piece| [piece.as_bytes(), originals.next().unwrap_or_default()])
+            .flatten()
+            .copied()
+            .collect()
     }
 
     /// Parses the text. With syntax faults, the outcome shows them.
@@ -123,6 +144,22 @@ impl Input {
             text += &format!("{}: {} more not shown\n", self.name, diagnostics.len() - SCREENFUL);
         }
         text
+    }
+
+    /// For a command that has done its work although the module has these faults.
+    pub fn note_faults(&self, module: &Module, faults: &[Diagnostic]) -> String {
+        let errors: Vec<_> = faults.iter().filter(|fault| fault.is_error()).collect();
+        let Some(first) = errors.first() else { return String::new() };
+        let line = self.report(module).position(first).map_or(1, |position| position.line);
+        let rest = if errors.len() > 1 {
+            format!(", and {} more; `check` lists them", errors.len() - 1)
+        } else {
+            String::new()
+        };
+        shortened(&format!(
+            "note: the module has an error under any header: {}:{line}: {}{rest}",
+            self.name, first.message
+        ))
     }
 
     /// The outcome for a module with these faults: they go to standard error.

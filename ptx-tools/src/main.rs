@@ -75,5 +75,5 @@ fn main() -> ExitCode {
 fn completions(shell: clap_complete::Shell) -> Status {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_BIN_NAME"), &mut script);
-    Outcome::text(String::from_utf8_lossy(&script)).emit()
+    Outcome::text(script).emit()
 }

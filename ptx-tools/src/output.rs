@@ -24,7 +24,7 @@ pub enum Status {
 #[derive(Debug, Default)]
 pub struct Outcome {
     /// For standard output.
-    pub text: String,
+    pub text: Vec<u8>,
     /// For standard error.
     pub messages: String,
     /// The exit status.
@@ -33,13 +33,13 @@ pub struct Outcome {
 
 impl Outcome {
     /// A result for standard output.
-    pub fn text(text: impl Into<String>) -> Self {
+    pub fn text(text: impl Into<Vec<u8>>) -> Self {
         Self { text: text.into(), ..Self::default() }
     }
 
     /// One error for standard error.
     pub fn error(status: Status, message: impl std::fmt::Display) -> Self {
-        Self { text: String::new(), messages: format!("error: {message}\n"), status }
+        Self { text: Vec::new(), messages: format!("error: {message}\n"), status }
     }
 
     /// Writes the outcome and gives its status.
@@ -52,7 +52,7 @@ impl Outcome {
         // There is nowhere to report a failure of standard error.
         let _ = anstream::stderr().write_all(self.messages.as_bytes());
         let mut stdout = io::stdout().lock();
-        match stdout.write_all(self.text.as_bytes()).and_then(|()| stdout.flush()) {
+        match stdout.write_all(&self.text).and_then(|()| stdout.flush()) {
             Ok(()) => Ok(self.status),
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(self.status),
             Err(error) => {

@@ -2,6 +2,8 @@
 
 mod common;
 
+use std::process::Command;
+
 use common::run;
 use serde_json::{Value, json};
 
@@ -81,4 +83,43 @@ fn retarget_prints_the_module_or_the_obstacles() {
 
     assert_eq!(run(&["retarget", "-", "--target", "sm_81"], MODULE).0, 2);
     assert_eq!(run(&["retarget", "-", "--version", "7.9"], MODULE).0, 2);
+}
+
+#[test]
+fn retarget_changes_only_the_bytes_of_the_header() {
+    let file = |header: &str| {
+        let body = b"\r\n.address_size   64 // \xe9 \xef\xbf\xbd \xff\r\n.entry k() {\r\n  ret  ; }";
+        [b"// caf\xe9\r\n", header.as_bytes(), body].concat()
+    };
+    let path = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&path, file(".version 8.7\r\n.target sm_86, debug")).unwrap();
+    for (options, header) in [
+        (&["--version", "8.4"][..], ".version 8.4\r\n.target sm_86, debug"),
+        (&["--drop-debug"], ".version 8.7\r\n.target sm_86"),
+    ] {
+        let output = Command::new(env!("CARGO_BIN_EXE_ptx-tools"))
+            .arg("retarget")
+            .arg(path.path())
+            .args(options)
+            .output()
+            .unwrap();
+        assert_eq!((output.status.code(), output.stdout), (Some(0), file(header)));
+    }
+}
+
+#[test]
+fn changed_results_are_refused_unless_allowed() {
+    let module = ".version 6.0 .target sm_61 .entry k() { .reg .b32 r; ld.volatile.shared.u32 r, [r]; }";
+    let (status, _, messages) = run(&["retarget", "-", "--target", "sm_90"], module);
+    assert!(status == 1 && messages.contains("in step") && messages.contains("--allow-changed-results"), "{messages}");
+    assert_eq!(run(&["retarget", "-", "--target", "sm_90", "--allow-changed-results"], module).0, 0);
+}
+
+#[test]
+fn other_faults_get_a_note_beside_the_answer() {
+    let module = MODULE.replace("redux", "call _optix_ignore_intersection; redux");
+    for command in [&["requires", "-"][..], &["retarget", "-", "--version", "min"]] {
+        let (status, output, messages) = run(command, &module);
+        assert!(status == 0 && output.contains("7.8") && messages.contains("is not declared"), "{messages}");
+    }
 }

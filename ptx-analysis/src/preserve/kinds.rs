@@ -16,6 +16,11 @@ pub(super) trait Kind: PartialEq + Unparse + Sized + 'static {
 
     fn has_children(&self) -> bool;
 
+    /// Whether it stands for text that failed to parse.
+    fn is_invalid(&self) -> bool {
+        false
+    }
+
     /// The original node at `offset`, if one that is not in its own list is worth looking for.
     fn find_elsewhere<'a>(_printer: &Printer<'a>, _offset: usize) -> Option<Old<'a, Self>> {
         None
@@ -61,6 +66,10 @@ impl Kind for ItemKind {
 
     fn has_children(&self) -> bool {
         matches!(self, Self::Function(_) | Self::Section(_))
+    }
+
+    fn is_invalid(&self) -> bool {
+        matches!(self, Self::Invalid(_))
     }
 
     fn print<'a>(
@@ -111,6 +120,10 @@ impl Kind for StatementKind {
     #[inline]
     fn has_children(&self) -> bool {
         matches!(self, Self::Block(_))
+    }
+
+    fn is_invalid(&self) -> bool {
+        matches!(self, Self::Invalid(_))
     }
 
     fn find_elsewhere<'a>(printer: &Printer<'a>, offset: usize) -> Option<Old<'a, Self>> {

@@ -91,6 +91,8 @@ pub(super) struct Lines<'a> {
     line: Line,
     /// The offset after the text that was copied last, if nothing has been written since.
     copied_to: Option<usize>,
+    /// Whether the next node would touch the last, which is safe only if it has its old text.
+    touches: bool,
 }
 
 impl<'a> Lines<'a> {
@@ -99,7 +101,7 @@ impl<'a> Lines<'a> {
         let line_end = if text.find('\n').is_some_and(|end| text[..end].ends_with('\r')) { "\r\n" } else { "\n" };
         let mut output = String::with_capacity(text.len() + text.len() / 8);
         output.push_str(&text[..start]);
-        Self { text, start, line_end, output, line: Line::First, copied_to: None }
+        Self { text, start, line_end, output, line: Line::First, copied_to: None, touches: false }
     }
 
     #[inline]
@@ -162,6 +164,7 @@ impl<'a> Lines<'a> {
         // Tokens may touch only if they did so before.
         let own = gap.filter(|gap| !gap.blanks.is_empty() || self.copied_to == Some(gap.offset));
         self.output.push_str(own.map_or(" ", |gap| gap.blanks));
+        self.touches = own.is_some_and(|gap| gap.blanks.is_empty());
     }
 
     #[inline]
@@ -176,11 +179,16 @@ impl<'a> Lines<'a> {
 
     #[inline]
     pub fn push_old(&mut self, range: Range<usize>) {
-        self.copied_to = Some(range.end);
-        self.output.push_str(&self.text[range]);
+        if !range.is_empty() {
+            (self.copied_to, self.touches) = (Some(range.end), false);
+            self.output.push_str(&self.text[range]);
+        }
     }
 
     pub fn push_new(&mut self, text: &str) {
+        if std::mem::take(&mut self.touches) {
+            self.output.push(' ');
+        }
         self.copied_to = None;
         self.output.push_str(text);
     }
@@ -219,7 +227,7 @@ impl<'a> Lines<'a> {
             _ => self.start_line(self.line_end, "", indent),
         }
         self.output.push('}');
-        self.copied_to = offset.map(|offset| offset + 1);
+        (self.copied_to, self.touches) = (offset.map(|offset| offset + 1), false);
     }
 
     /// New text with the file's line ends, and with its further lines indented.

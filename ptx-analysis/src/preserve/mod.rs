@@ -11,9 +11,9 @@ use std::cell::OnceCell;
 use std::ops::Range;
 
 use ptx_ast::{Module, Node, SourceId, Spacing, Statement, StatementKind, Trivia};
-use ptx_parser::Options;
+use ptx_parser::{Options, Parsed};
 use ptx_unparser::to_text;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use kinds::{Container, Kind};
 use lines::{Indent, Lines, Wish};
@@ -25,11 +25,14 @@ use lines::{Indent, Lines, Wish};
 /// and changed ones are printed in the usual way, with the indentation of their neighbours and the file's line ends. A
 /// byte order mark and a final NUL stay.
 pub fn print_preserving(module: &Module, source: &str) -> String {
-    let original = Options::default().keep_unknown_instructions().parse_recovering(source).module;
+    let Parsed { module: original, errors } = Options::default().keep_unknown_instructions().parse_recovering(source);
+    let mut faults: Vec<_> = errors.iter().filter_map(|error| Some(error.origin.span()?.start as usize)).collect();
+    faults.sort_unstable();
     let trimmed = source.trim_end_matches(['\0', '\r', '\n']).len();
     let (text, ending) = source.split_at(source[trimmed..].find('\0').map_or(source.len(), |nul| trimmed + nul));
     let lines = Lines::new(text);
-    let mut printer = Printer { lines, text, source: module.source, original: &original, statements: OnceCell::new() };
+    let mut printer =
+        Printer { lines, text, source: module.source, original: &original, faults, statements: OnceCell::new() };
     printer.list(&mut List::new(&module.items, &original.items, 0), Indent::default(), Indent::default());
     printer.lines.finish() + ending
 }
@@ -42,27 +45,26 @@ struct Printer<'a> {
     text: &'a str,
     source: Option<SourceId>,
     original: &'a Module,
+    /// The offsets of its syntax errors, in order.
+    faults: Vec<usize>,
     /// Every original statement by its offset, once one has been found outside its own list.
     statements: OnceCell<FxHashMap<usize, Old<'a, StatementKind>>>,
 }
 
 /// A list that is being printed, and the one that stood in its place.
 struct List<'a, 'n, K> {
+    /// The nodes that are still to be printed.
     new: &'n [Node<K>],
     old: &'a [Node<K>],
     /// The position in `old` after the last node that was printed from it.
     next: usize,
     /// The end of the text of that node, or of the `{`. Old nodes that start before it are comments within that text.
     reached: usize,
-    /// The comments in `new` by their offset, once one has been found within a statement.
-    comments: OnceCell<FxHashMap<usize, &'n Trivia>>,
-    /// The comments that were printed along with the text around them.
-    absorbed: FxHashSet<usize>,
 }
 
 impl<'a, 'n, K> List<'a, 'n, K> {
     fn new(new: &'n [Node<K>], old: &'a [Node<K>], reached: usize) -> Self {
-        Self { new, old, next: 0, reached, comments: OnceCell::new(), absorbed: FxHashSet::default() }
+        Self { new, old, next: 0, reached }
     }
 
     /// The old node that would come next if nothing had changed.
@@ -81,6 +83,12 @@ fn range<K>(old: &Node<K>) -> Range<usize> {
     old.origin().span().map_or(0..0, |span| span.range())
 }
 
+/// Whether it is a `//` comment or a line marker.
+#[inline]
+fn ends_line(kind: &impl Kind) -> bool {
+    kind.trivia().is_some_and(|trivia| !matches!(trivia, Trivia::Comment(it) if it.is_block()))
+}
+
 impl<'a> Printer<'a> {
     /// Where a node of the edited tree says it was in the text.
     #[inline]
@@ -89,14 +97,21 @@ impl<'a> Printer<'a> {
         Some(span.start as usize)
     }
 
+    /// Whether its text is wrong, and so can stand only for a node that says as much.
+    #[inline]
+    fn is_faulty<K: Kind>(&self, old: &Node<K>) -> bool {
+        !self.faults.is_empty() && !old.kind.has_children() && self.has_fault_in(range(old))
+    }
+
+    fn has_fault_in(&self, text: Range<usize>) -> bool {
+        self.faults.get(self.faults.partition_point(|&fault| fault < text.start)).is_some_and(|&fault| fault < text.end)
+    }
+
     fn list<K: Kind>(&mut self, list: &mut List<'a, '_, K>, outer: Indent<'a>, mut indent: Indent<'a>) {
-        let mut nodes = list.new.iter();
-        while let Some(mut node) = nodes.next() {
+        while let Some(mut node) = list.new.split_off_first() {
             let (offset, pending) = (self.offset(node), list.pending());
-            if node.kind.trivia().is_some() && offset.is_some_and(|offset| list.absorbed.remove(&offset)) {
-                continue;
-            }
             let old = offset.and_then(|offset| self.find(list, offset));
+            let old = old.filter(|old| node.kind.is_invalid() || !self.is_faulty(&old[0]));
             let first = old.map(|old| &old[0]);
             let own_gap = first.map(|old| (self.lines.gap_before(range(old).start), old.spacing()));
             let neighbour = if own_gap.is_some_and(|(_, spacing)| spacing == node.spacing()) { None } else { pending };
@@ -114,12 +129,13 @@ impl<'a> Printer<'a> {
                 indent: if node.kind.is_label() { outer } else { indent },
             });
             K::print(self, &node.kind, old, list, placed.unwrap_or(indent));
-            if let Some([old, following @ ..]) = old {
+            // The blanks after another kind of node would become part of a `//` comment.
+            if let Some([old, following @ ..]) = old.filter(|old| !ends_line(&node.kind) || old[0].kind == node.kind) {
                 let mut end = range(old).end;
                 // Most nodes are as they were and where they were, and a run of those is copied in one piece.
                 let is_copied = node.kind.trivia().is_none() && !node.kind.has_children() && node.kind == old.kind;
-                let is_in_place = list.reached == end && list.absorbed.is_empty() && is_copied;
-                let length = if is_in_place { self.unchanged_run(nodes.as_slice(), following, end) } else { 0 };
+                let is_in_place = list.reached == end && is_copied;
+                let length = if is_in_place { self.unchanged_run(list.new, following, end) } else { 0 };
                 if let Some(last) = following[..length].last() {
                     self.lines.push_old(end..range(last).end);
                     let sets_indent = |old: &&Node<K>| {
@@ -127,12 +143,13 @@ impl<'a> Printer<'a> {
                     };
                     let model = following[..length].iter().rfind(sets_indent);
                     indent = model.map_or(indent, |model| self.lines.gap_before(range(model).start).indent());
-                    (end, node) = (range(last).end, nodes.nth(length - 1).unwrap_or(node));
+                    (end, node) = (range(last).end, &list.new[length - 1]);
+                    list.new = &list.new[length..];
                     (list.next, list.reached) = (list.next + length, end);
                 }
                 self.lines.end_like(end);
             }
-            if node.kind.trivia().is_some_and(|trivia| !matches!(trivia, Trivia::Comment(it) if it.is_block())) {
+            if ends_line(&node.kind) {
                 self.lines.close();
             }
         }
@@ -144,7 +161,7 @@ impl<'a> Printer<'a> {
             let place = range(own);
             let is_alone = place.start >= end && old.get(index + 1).is_none_or(|next| range(next).start >= place.end);
             let is_in_place = self.offset(new) == Some(place.start) && new.spacing() == own.spacing();
-            is_alone && is_in_place && !new.kind.has_children() && new.kind == own.kind
+            is_alone && is_in_place && !new.kind.has_children() && new.kind == own.kind && !self.is_faulty(own)
         };
         new.iter().zip(old).enumerate().take_while(is_unchanged).count()
     }
@@ -186,7 +203,9 @@ impl<'a> Printer<'a> {
     #[inline]
     fn leaf<K: Kind>(&mut self, new: &K, old: Option<Old<'a, K>>, list: &mut List<'a, '_, K>, indent: Indent<'a>) {
         match old {
-            Some([old, following @ ..]) if old.kind == *new => self.copy(range(old), following, list),
+            Some([old, following @ ..]) if old.kind == *new || new.is_invalid() => {
+                self.copy(range(old), following, list)
+            }
             Some([old, following @ ..]) => self.rewrite(range(old), &to_text(new), following, list, indent),
             _ => self.lines.push_new(&self.lines.lay_out(&to_text(new), indent)),
         }
@@ -203,6 +222,9 @@ impl<'a> Printer<'a> {
         let (old_children, open) = old.as_ref().map_or((&[][..], 0), |old| (old.children, old.head.end));
         let list = &mut List::new(children, old_children, open);
         match &old {
+            Some(old) if self.has_fault_in(old.head.clone()) => {
+                self.lines.push_new(&self.lines.lay_out(&head(), indent))
+            }
             Some(old) if old.has_same_head => self.copy(old.head.clone(), old.children, list),
             Some(old) => self.rewrite(old.head.clone(), &head(), old.children, list, indent),
             None => self.lines.push_new(&self.lines.lay_out(&head(), indent)),
@@ -216,17 +238,15 @@ impl<'a> Printer<'a> {
         self.lines.close_brace(old.and_then(|old| old.close), indent);
     }
 
-    /// Copies text. Of the comments in it, which are the first of `following`, only those that `list` still has stay.
+    /// Copies text. Of the comments in it, which are the first of `following`, only those that are next in `list` stay.
     #[inline]
     fn copy<K: Kind>(&mut self, mut text: Range<usize>, following: Old<'a, K>, list: &mut List<'a, '_, K>) {
         let end = text.end;
         for comment in following.iter().take_while(|next| range(next).start < end) {
             let place = range(comment);
-            let kept = list.comments.get_or_init(|| {
-                list.new.iter().filter_map(|node| Some((self.offset(node)?, node.kind.trivia()?))).collect()
-            });
-            if kept.get(&place.start).copied() == comment.kind.trivia() {
-                list.absorbed.insert(place.start);
+            let is_next = |next: &Node<K>| self.offset(next) == Some(place.start) && next.kind == comment.kind;
+            if list.new.first().is_some_and(is_next) {
+                list.new = &list.new[1..];
             } else {
                 self.lines.push_old(text.start..place.start);
                 self.lines.push_new(" ");

@@ -21,7 +21,7 @@ pub enum RenameError {
     /// Several blocks of the function declare the name, and none is further out than the others.
     #[error("several blocks declare `{0}`; choose between them with `rename_with`")]
     Ambiguous(Name),
-    /// The new name is not an identifier.
+    /// The new name is not an identifier, or ptxas keeps it for itself.
     #[error("`{}` is not a valid name", .0.escape_debug())]
     InvalidName(String),
     /// A name would be declared twice, or would come to mean something else.
@@ -70,7 +70,7 @@ pub fn rename_with(
     let mut plan = Plan::new(&resolved);
     for (id, declared) in resolved.declared(module) {
         if let Some(name) = choose(declared).filter(|name| *name != declared.symbol.name) {
-            plan.set(id, name)?;
+            plan.set(&resolved, id, name)?;
         }
     }
     plan.apply(module, &resolved)
@@ -164,8 +164,10 @@ impl Plan {
         Self { names: vec![None; resolved.scopes.symbols().count()], redirect: None }
     }
 
-    fn set(&mut self, id: SymbolId, name: Name) -> Result<(), RenameError> {
-        if !Name::is_identifier(name.as_str()) {
+    fn set(&mut self, resolved: &Resolved, id: SymbolId, name: Name) -> Result<(), RenameError> {
+        if !Name::is_identifier(name.as_str())
+            || resolved.scopes.depth_of(id) == 0 && name.is_reserved_at_module_scope()
+        {
             return Err(RenameError::InvalidName(name.to_string()));
         }
         self.names[id.index()] = Some(name);

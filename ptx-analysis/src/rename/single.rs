@@ -28,7 +28,7 @@ pub fn rename(module: &mut Module, function: Option<&str>, old: &str, new: &str)
     }
     if found.member.is_none() {
         let mut plan = Plan::new(&resolved);
-        plan.set(found.symbol, new.into())?;
+        plan.set(&resolved, found.symbol, new.into())?;
         return plan.apply(module, &resolved);
     }
 
@@ -46,7 +46,7 @@ fn rename_member(module: &mut Module, function: Option<&str>, old: &str, new: &s
     let placeholder: SymbolId = find(module, &resolved, function, PLACEHOLDER)?.symbol;
     let mut plan =
         Plan { redirect: Some((find(module, &resolved, function, old)?, placeholder)), ..Plan::new(&resolved) };
-    plan.set(placeholder, new.into())?;
+    plan.set(&resolved, placeholder, new.into())?;
     plan.apply(module, &resolved)
 }
 

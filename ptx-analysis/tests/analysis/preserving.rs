@@ -67,6 +67,20 @@ fn the_wrong_source_still_gives_the_right_module() {
     for other in [".func f() { trap; }", ".func g() { exit; } // more", "?? {", ".func f() { ex", "a\0b"] {
         assert_eq!(parse(&print_preserving(&module, other)).unwrap(), module, "{other}");
     }
+    let header = parse(".version 8.0\n.target sm_80\n").unwrap();
+    assert_eq!(parse(&print_preserving(&header, ".version\n8.0\n.target sm_80\n")).unwrap(), header);
+}
+
+#[test]
+fn text_that_failed_to_parse_is_kept() {
+    let source = ".func f() {\n\tadd.f33 a;\n\tret;\n}\n.what\n";
+    assert_eq!(print_preserving(&ptx_parser::parse_recovering(source).module, source), source);
+}
+
+#[test]
+fn new_text_never_touches_its_neighbour() {
+    let unguard = |module: &mut Module| body(module, 0)[1].kind = parse_statements("trap;").unwrap().remove(0).kind;
+    assert_eq!(changed(".entry k() { .loc 1 2 3@p trap; }", unguard), ".entry k() { .loc 1 2 3 trap; }");
 }
 
 #[test]
@@ -78,6 +92,7 @@ fn a_comment_inside_a_statement_is_printed_once_or_removed() {
         *body(module, 0)[1].instruction_mut().unwrap().operands_mut().next().unwrap() = "c".into()
     };
     assert_eq!(changed(source, edit), ".func f() // head\n{\n\tmov.b32 \tc, b; /* inside */\n}\n");
+    assert_eq!(changed(source, |module| body(module, 0).swap(1, 2)).matches("inside").count(), 1);
 }
 
 #[test]
@@ -109,13 +124,14 @@ struct Vandal {
 impl Vandal {
     fn shuffle<K: Clone>(&mut self, list: &mut Vec<Node<K>>, new: Node<K>) {
         let (from, to) = (self.rng.usize(..list.len().max(1)), self.rng.usize(..list.len().max(1)));
-        match self.rng.u8(..6) {
+        match self.rng.u8(..7) {
             _ if list.is_empty() => list.push(new),
             0 => _ = list.remove(from),
             1 => list.swap(from, to),
             2 => list.insert(to, list[from].clone()),
             3 => list.insert(to, new),
             4 => list[to].kind = new.kind,
+            5 => list[to].kind = list[from].kind.clone(),
             _ => list[to].set_spacing([Spacing::SameLine, Spacing::NewLine, Spacing::BlankLine][from % 3]),
         }
     }
@@ -147,20 +163,36 @@ impl VisitMut for Vandal {
     }
 }
 
+/// The same tokens with other white space, and with comments between them.
+fn respaced(source: &str, rng: &mut Rng) -> String {
+    let code = |text: &str| parse(text).ok().map(|module| Printer::default().without_comments().to_text(&module));
+    let (mut text, expected) = (source.to_owned(), code(source));
+    for _ in 0..12 {
+        let gaps: Vec<_> = text.match_indices([' ', '\n', '\t']).map(|(offset, _)| offset).collect();
+        let (mut trial, Some(gap)) = (text.clone(), rng.choice(gaps)) else { break };
+        let end = text.len() - text[gap..].trim_start().len();
+        trial.replace_range(gap..end, rng.choice(["", "", " ", "\n\n", "/*c*/", " // c\n"]).unwrap());
+        if code(&trial) == expected {
+            text = trial;
+        }
+    }
+    text
+}
+
 #[test]
-fn after_random_edits_the_output_has_the_tokens_of_the_tree() {
-    let tokens = |module: &Module| Printer::default().without_comments().to_tokens(module);
+fn after_random_edits_the_output_parses_to_the_tree() {
+    const ROUNDS: usize = 12;
     let foreign = parse_statements(".loc 1 2 3\n// line\n/* block */ L: { call (a), f,\n(b); }").unwrap();
     let mut vandal = Vandal { rng: Rng::with_seed(1), seen: Vec::new() };
     for (name, source) in accepted_cases() {
-        for _ in 0..8 {
+        for round in 0..ROUNDS {
+            let source = if round % 2 == 0 { source.clone() } else { respaced(&source, &mut vandal.rng) };
             let mut module = parse(&source).unwrap();
             vandal.seen.clone_from(&foreign);
             vandal.visit_module_mut(&mut module);
             let output = print_preserving(&module, &source);
             let again = parse(&output).unwrap_or_else(|error| panic!("{name}: {error}\n{output}"));
-            let expected = parse(&ptx_unparser::print(&module)).unwrap();
-            assert!(tokens(&again) == tokens(&expected), "{name}:\n{output}");
+            assert!(again == module, "{name}:\n{source}\nbecame\n{output}\nfor\n{module}");
         }
     }
 }

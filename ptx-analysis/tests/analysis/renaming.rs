@@ -87,3 +87,10 @@ fn dwarf_data_follows_labels_and_the_registers_of_the_right_function() {
     );
     assert!(renamed(&before, Some("f"), "%r0", "%long").is_ok());
 }
+
+#[test]
+fn a_name_that_ptxas_keeps_is_refused_at_module_scope() {
+    let mut module = module(".global .u32 g; .entry k() { .reg .b32 r; }");
+    assert_eq!(rename(&mut module, None, "g", "A7"), Err(RenameError::InvalidName("A7".into())));
+    assert_eq!(rename(&mut module, Some("k"), "r", "A7"), Ok(()));
+}

@@ -1,9 +1,11 @@
 //! What generated code and the other crates of this project call. It checks nothing, and `ptx` does not export it.
 
+mod number;
 mod text;
 
 use ptx_tables::{MAX_FIELDS, MAX_OPERANDS, Modifiers, Presence, Word};
 
+pub use self::number::{float_from_token, integer_from_token};
 pub use self::text::*;
 use crate::{Instruction, Modifier, Operand, Statement};
 

@@ -60,6 +60,7 @@ impl<S: Sink> Writer<S> {
 
     /// Adds parentheses if the expression binds less tightly than `lowest`, which only a built tree can need.
     fn expr_within(&mut self, expr: &Expr, lowest: u8) {
+        let expr = expr.without_lone_chains();
         let precedence = match expr {
             Expr::Chain(chain) => chain.precedence(),
             Expr::Conditional(_) => 0,
@@ -86,10 +87,21 @@ impl<S: Sink> Writer<S> {
                 self.expr_within(inner, UNARY);
             }
             Expr::Chain(chain) => {
-                self.expr_within(&chain.first, precedence);
-                for (op, right) in &chain.rest {
+                // In a built chain, an operator may bind more tightly than the one before it.
+                let rises = |index: usize| {
+                    chain
+                        .rest
+                        .get(index + 1)
+                        .is_some_and(|(next, _)| next.precedence() > chain.rest[index].0.precedence())
+                };
+                (0..chain.rest.len()).filter(|&index| rises(index)).for_each(|_| self.punct("("));
+                self.expr_within(&chain.first, chain.rest[0].0.precedence());
+                for (index, (op, right)) in chain.rest.iter().enumerate() {
                     self.infix(op.as_str());
                     self.expr_within(right, op.precedence() + 1);
+                    if rises(index) {
+                        self.punct(")");
+                    }
                 }
             }
             Expr::Conditional(parts) => {

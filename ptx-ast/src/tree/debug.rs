@@ -3,7 +3,7 @@
 use crate::{Integer, Name, Node, StringLiteral, Trivia, Type};
 
 /// `.file index "name", timestamp, size`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct File {
     /// The number by which `.loc` refers to it.
@@ -65,7 +65,7 @@ pub struct Inlined {
 }
 
 /// `.section .name { ... }`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Section {
     /// The name, with its dot.

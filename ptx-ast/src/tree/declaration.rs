@@ -148,8 +148,8 @@ impl<T: Into<Name>> From<T> for Variable {
 }
 
 /// An initial value. Collect an iterator of these to get a list in its most compact variant.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Debug, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(remote = "Self"))]
 pub enum Initializer {
     /// A constant.
     Const(Expr),

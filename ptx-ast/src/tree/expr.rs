@@ -143,8 +143,8 @@ impl fmt::Debug for Float {
 }
 
 /// A constant expression, as written. [`Expr::evaluate`] gives its value.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[derive(Clone, Debug, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(remote = "Self"))]
 pub enum Expr {
     /// An integer.
     Int(Integer),
@@ -156,7 +156,7 @@ pub enum Expr {
     Parenthesized(Box<Expr>),
     /// An operator or cast before its operand.
     Unary(UnaryOp, Box<Expr>),
-    /// Binary operators of one precedence.
+    /// Binary operators, applied from the left.
     Chain(Box<Chain>),
     /// `condition ? then : otherwise`.
     Conditional(Box<[Expr; 3]>),
@@ -165,6 +165,14 @@ pub enum Expr {
 impl Expr {
     /// The value of `WARP_SZ`.
     pub const WARP_SIZE: u32 = 32;
+
+    /// A chain without operators stands for its only operand.
+    pub(crate) fn without_lone_chains(&self) -> &Self {
+        match self {
+            Self::Chain(chain) if chain.rest.is_empty() => chain.first.without_lone_chains(),
+            _ => self,
+        }
+    }
 
     /// `left op right`. The printer adds the parentheses that precedence needs.
     pub fn binary(left: impl Into<Expr>, op: BinaryOp, right: impl Into<Expr>) -> Self {
@@ -189,9 +197,9 @@ pub struct Chain {
 }
 
 impl Chain {
-    /// The precedence of its operators.
+    /// The precedence of its last operator. In a parsed chain, all have the same.
     pub fn precedence(&self) -> u8 {
-        self.rest.first().map_or(u8::MAX, |(op, _)| op.precedence())
+        self.rest.last().map_or(u8::MAX, |(op, _)| op.precedence())
     }
 }
 

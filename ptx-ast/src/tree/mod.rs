@@ -2,11 +2,13 @@
 
 mod debug;
 mod declaration;
+mod equality;
 mod expr;
 mod function;
 mod module;
 mod node;
 mod operand;
+mod operand_text;
 mod statement;
 mod trivia;
 

@@ -2,7 +2,7 @@
 
 use ptx_tables::Brackets;
 
-use crate::{EvalError, Expr, Float, Integer, Name, ThinVec, Value};
+use crate::{EvalError, Expr, Float, Integer, Name, ThinVec, UnaryOp, Value};
 
 /// An operand, in 16 bytes. Names, Rust numbers, [`Expr`]s and [`Address`]es convert into one.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -207,7 +207,24 @@ impl<T: Into<Expr>> From<T> for Operand {
         match constant.into() {
             Expr::Int(integer) => Self::Int(integer),
             Expr::Float(float) => Self::Float(float),
-            expr => Self::Expr(Box::new(expr)),
+            expr => Self::compound(expr),
+        }
+    }
+}
+
+impl Operand {
+    /// What prints as a literal becomes one, as when it is parsed.
+    fn compound(expr: Expr) -> Self {
+        match expr {
+            Expr::Chain(chain) if chain.rest.is_empty() => chain.first.into(),
+            Expr::Unary(UnaryOp::Minus, ref inner) => match inner.without_lone_chains() {
+                &Expr::Int(mut integer) if !integer.negative => {
+                    integer.negative = true;
+                    Self::Int(integer)
+                }
+                _ => Self::Expr(Box::new(expr)),
+            },
+            _ => Self::Expr(Box::new(expr)),
         }
     }
 }
@@ -223,17 +240,6 @@ impl From<&Name> for Operand {
     #[inline]
     fn from(name: &Name) -> Self {
         Self::Name(name.clone())
-    }
-}
-
-/// A name, a name with a selector such as `%tid.x`, or `_`.
-impl From<&str> for Operand {
-    fn from(text: &str) -> Self {
-        match text.rfind('.') {
-            _ if text == "_" => Self::Sink,
-            Some(dot) if !Name::is_identifier(text) => Self::select(&text[..dot], &text[dot..]),
-            _ => Self::Name(text.into()),
-        }
     }
 }
 

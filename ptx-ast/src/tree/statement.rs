@@ -11,7 +11,7 @@ pub type Statement = Node<StatementKind>;
 
 /// What a [`Statement`] is.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(remote = "Self"))]
 pub enum StatementKind {
     /// An instruction.
     Instruction {

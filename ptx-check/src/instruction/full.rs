@@ -173,7 +173,7 @@ impl<'a> FullCheck<'a, '_> {
         }
         self.report_undeclared();
         // Whatever the operands should be, the header must allow the instruction.
-        if self.pass.needs.is_none() && variants.iter().all(|variant| variant.has_fixed_support) {
+        if self.pass.needs.is_some() || variants.iter().all(|variant| variant.has_fixed_support) {
             self.limit_by_variants(&variants.iter().collect::<Vec<_>>());
         }
         // A call at fault still stands between its arguments and its results.

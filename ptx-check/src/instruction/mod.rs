@@ -17,9 +17,9 @@ use self::full::{FullCheck, Uniformity};
 use self::memo::{Memo, Shape};
 use self::variant::Signatures;
 use crate::call::Calls;
-use crate::codes;
 use crate::linkage::Functions;
 use crate::pass::Pass;
+use crate::{codes, printable};
 
 /// What does not depend on the module, so that each thread keeps it from one check to the next.
 #[derive(Default)]
@@ -86,7 +86,14 @@ impl<'t> Instructions<'t> {
         let (setting, uniformity) = (&self.setting, &mut self.uniformity);
         let signature = self.memory.signatures.of(instruction);
         let fields = &instruction.operand_fields();
-        let is_plain = FullCheck { pass, calls, functions, uniformity, setting, is_guarded, signature, fields }.run();
+        let known = pass.diagnostics.len();
+        let mut is_plain =
+            FullCheck { pass, calls, functions, uniformity, setting, is_guarded, signature, fields }.run();
+        let is_usual = !signature.is_ambiguous && fields.iter().flatten().all(|it| printable::is_usual_operand(it));
+        if !is_usual && !pass.has_errors_since(known) {
+            printable::read_statement(pass, statement);
+            is_plain &= pass.diagnostics.len() == known;
+        }
         debug_assert!(is_plain || !has_passed, "the memo passes `{instruction}`, but the full check has more to say");
         match shape.filter(|_| is_plain) {
             Some(shape) => self.memory.passed.insert(shape),

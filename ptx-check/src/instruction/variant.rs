@@ -40,6 +40,8 @@ pub(super) struct Signature {
     pub uniform_choices: Vec<(&'static str, Word)>,
     /// Whether the value of a constant can matter.
     pub reads_values: bool,
+    /// Whether as many operands could also fill other fields.
+    pub is_ambiguous: bool,
 }
 
 /// A form, without what the modifiers have decided.
@@ -70,7 +72,13 @@ impl Signature {
             _ => None,
         });
         let (uniform_choices, reads_values) = (uniform.collect(), variants.iter().any(Variant::reads_values));
-        Self { resolved, variants, uniform_choices, reads_values }
+        // The parentheses of a call say which operand is which.
+        let mut layouts =
+            variants.iter().filter(|it| !it.is_call).flat_map(|it| mnemonic.layouts(it.resolved.form.operands));
+        let is_rival =
+            |layout: Presence| layout != resolved.presence && layout.count_ones() == resolved.presence.count_ones();
+        let is_ambiguous = layouts.any(is_rival);
+        Self { resolved, variants, uniform_choices, reads_values, is_ambiguous }
     }
 
     /// Why there are no variants.

@@ -82,7 +82,7 @@ emit_structs! {
     TargetInfo { index, name, number, suffix, since, documented, param_base }
     SpecialRegister { name, count, summary, lanes, ty, narrow, volatile, directive, gates }
     Feature { name, summary, gates, changes }
-    Change { instructions, when, reason }
+    Change { instructions, when, reason, is_guarantee }
     InstructionInfo { index, name, type_name, summary, inline, ignored, never_ignored, fields, operands, choices, forms }
     Field { name, kind, required, quirk }
     OperandField { name, required, boxed }

@@ -121,7 +121,9 @@ impl<'a> Compiler<'a> {
                 Annotation::Waits { queue, leaving: Some(name) } => {
                     step(queue, QueueAction::WaitLeaving(self.operand_name(*name)?));
                 }
-                Annotation::Changes { .. } => return Err(text.error("`@changes` belongs to a `@feature`")),
+                Annotation::Changes { .. } => {
+                    return Err(text.error("`@changes` and `@guarantee` belong to a `@feature`"));
+                }
                 Annotation::Gate { kind, version, targets, when } => {
                     gates.push(self.gate(*text, *kind, *version, targets, when)?);
                 }

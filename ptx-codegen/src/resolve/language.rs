@@ -32,17 +32,18 @@ pub(super) fn resolve(
                 (Annotation::Gate { kind, version, targets, when }, _) => {
                     gates.push(compiler.gate(*text, *kind, *version, targets, when)?);
                 }
-                (Annotation::Changes { instructions: names, when, reason }, Subject::Feature { .. }) => {
+                (Annotation::Changes { instructions: names, when, reason, is_guarantee }, Subject::Feature { .. }) => {
                     changes.push(Change {
                         instructions: try_leak_all(names.iter().map(|&name| known_instruction(name, instructions)))?,
-                        when: when.as_ref().map(|when| compiler.over_modifiers(when, Compiler::number)).transpose()?,
+                        when: when.as_ref().map(|when| compiler.number(when)).transpose()?,
                         reason: reason.as_str(),
+                        is_guarantee: *is_guarantee,
                         __non_exhaustive: (),
                     });
                 }
                 _ => {
                     return Err(text.error(
-                        "a special register takes only `@since` and `@removed`, and a feature also `@changes`",
+                        "a special register takes only `@since` and `@removed`, and a feature also `@changes` and `@guarantee`",
                     ));
                 }
             }

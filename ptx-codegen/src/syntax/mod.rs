@@ -232,8 +232,8 @@ pub enum Annotation {
     Commits { queue: Text },
     /// `@waits`.
     Waits { queue: Text, leaving: Option<Text> },
-    /// `@changes`.
-    Changes { instructions: Vec<Text>, when: Option<Expr>, reason: Text },
+    /// `@changes` or `@guarantee`.
+    Changes { instructions: Vec<Text>, when: Option<Expr>, reason: Text, is_guarantee: bool },
     /// `@field a, b: Enum`. Its members, if it has any, are a [`Declaration::Enum`].
     EnumField { names: Vec<Text>, enum_name: Text },
     /// `@field name = .word`.

@@ -50,7 +50,7 @@ fn format(input: &Input, args: &Args) -> Result<Outcome, Outcome> {
 
 fn write(input: &Input, path: &Path, text: &str) -> Result<Outcome, Outcome> {
     let refuse = |status, cause: &str| Outcome::error(status, format!("{}: {cause}", input.name));
-    if !input.is_utf8 {
+    if !input.is_utf8() {
         return Err(refuse(Status::Faults, "a comment is not UTF-8, and writing would change its bytes"));
     } else if let Some(fault) = hidden_code::part_of_module(&input.text) {
         return Err(refuse(Status::Faults, &fault));

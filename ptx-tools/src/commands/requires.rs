@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use ptx::ast::tables::{TargetInfo, TargetSet};
 use ptx::ast::{ISA, ItemKind, Origin};
 use ptx::checker::{Need, Requirements};
-use ptx::{Diagnostic, Module, Report};
+use ptx::{Module, Report};
 
 use crate::input::Input;
 use crate::output::{Outcome, Status, for_each_input};
@@ -25,15 +25,15 @@ pub fn run(args: &Args) -> Status {
 fn describe(input: &Input) -> Result<Outcome, Outcome> {
     let module = input.parse()?;
     let requirements = ptx::requires(&module);
-    let is_sound = !requirements.diagnostics().iter().any(Diagnostic::is_error);
+    let is_complete = requirements.is_complete();
     let target =
-        module.target().filter(|_| is_sound).ok_or_else(|| input.faults(&module, requirements.diagnostics()))?;
+        module.target().filter(|_| is_complete).ok_or_else(|| input.faults(&module, requirements.diagnostics()))?;
 
     let summary = Summary { input, report: input.report(&module), module: &module, requirements: &requirements };
     let text = summary.version(target) + &summary.targets();
     Ok(match requirements.lowest_version(target) {
-        Some(_) => Outcome::text(text),
-        None => Outcome { text, ..input.faults(&module, &ptx::check(&module)) },
+        Some(_) => Outcome { messages: input.note_faults(&module, requirements.diagnostics()), ..Outcome::text(text) },
+        None => Outcome { text: text.into(), ..input.faults(&module, &ptx::check(&module)) },
     })
 }
 

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
+use ptx::analysis::print_preserving;
 use ptx::ast::ISA;
-use ptx::{NewVersion, Version};
+use ptx::{NewVersion, Retarget, Version, codes};
 
 use crate::output::{Outcome, Status, for_each_input};
 
@@ -18,6 +19,12 @@ pub struct Args {
     /// The new architecture, such as `sm_80`.
     #[arg(long, value_name = "NAME", value_parser = target)]
     target: Option<String>,
+    /// Remove the option `debug` from `.target`.
+    #[arg(long)]
+    drop_debug: bool,
+    /// Go on although some instruction may then compute something else.
+    #[arg(long)]
+    allow_changed_results: bool,
 }
 
 fn version(text: &str) -> Result<NewVersion, String> {
@@ -35,11 +42,24 @@ fn target(name: &str) -> Result<String, String> {
 }
 
 pub fn run(args: &Args) -> Status {
+    let mut change = Retarget::default();
+    (change.version, change.target) = (args.version.unwrap_or_default(), args.target.as_deref());
+    (change.drop_debug, change.allow_changed_results) = (args.drop_debug, args.allow_changed_results);
+
     for_each_input(std::slice::from_ref(&args.file), |input| {
         let mut module = input.parse()?;
-        match ptx::retarget(&mut module, args.version.unwrap_or_default(), args.target.as_deref()) {
-            Ok(()) => Ok(Outcome::text(ptx::print(&module))),
-            Err(obstacles) => Err(input.faults(&module, &obstacles)),
+        match change.apply(&mut module) {
+            Ok(faults) => {
+                let text = input.with_own_bytes(print_preserving(&module, &input.text));
+                Ok(Outcome { messages: input.note_faults(&module, &faults), ..Outcome::text(text) })
+            }
+            Err(obstacles) => {
+                let mut outcome = input.faults(&module, &obstacles);
+                if obstacles.iter().all(|obstacle| obstacle.code == codes::CHANGES_RESULTS) {
+                    outcome.messages += "note: `--allow-changed-results` makes the move all the same\n";
+                }
+                Err(outcome)
+            }
         }
     })
 }

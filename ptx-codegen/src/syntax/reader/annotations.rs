@@ -89,8 +89,9 @@ impl Reader {
             (Rule::miscompiled, _, Some(reason), Some(condition)) => Annotation::Miscompiled { condition, reason },
             (Rule::quirk, _, Some(reason), Some(condition)) => Annotation::Overlooked { condition, reason },
             (Rule::quirk, _, Some(reason), None) => Annotation::Quirk { modifiers: self.elements(&pair), reason },
-            (Rule::changes, _, Some(reason), when) => {
-                Annotation::Changes { instructions: all(Rule::dotted), when, reason }
+            (rule @ (Rule::changes | Rule::guarantee), _, Some(reason), when) => {
+                let is_guarantee = rule == Rule::guarantee;
+                Annotation::Changes { instructions: all(Rule::dotted), when, reason, is_guarantee }
             }
             (Rule::access, Some(kind), _, when) => {
                 let kind = match &*kind {

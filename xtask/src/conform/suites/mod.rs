@@ -11,6 +11,7 @@ mod operations;
 mod rehearsal;
 mod retarget;
 mod round_trip;
+mod same_code;
 mod verdicts;
 mod widths;
 
@@ -48,6 +49,7 @@ pub const SUITES: &[Suite] = &[
     suite("mutate", Input::Instructions, mutate::run, "what ptxas accepts, we accept"),
     suite("constants", Input::Own, constants::run, "constant expressions have the values that ptxas gives them"),
     suite("widths", Input::Instructions, widths::run, "an access has the size that the machine code gives it"),
+    suite("same-code", Input::Instructions, same_code::run, "`retarget` refuses the moves that change machine code"),
     suite("emit", Input::Own, emit::run, "the examples and random programs of the builder assemble"),
     suite("operations", Input::Own, operations::run, "the builder's operations compute what Rust does"),
     suite("round-trip", Input::Files, round_trip::run, "a printed file means what the original does"),

@@ -1,5 +1,7 @@
 //! serde for the types that do not derive it. What is read goes through the same constructors as any other text.
 
+mod flat;
+
 use std::collections::BTreeMap;
 
 use ptx_tables::{Field, FieldKind, InstructionInfo, OperandField};
