@@ -7,12 +7,18 @@ use arcstr::ArcStr;
 
 use crate::lexer::{TokenKind, first_token};
 
-/// A string that holds up to `N` bytes without allocating. Each text has one representation.
-#[derive(Clone, PartialEq, Eq)]
+/// The longest text that holds a [mark](crate::glue::marked) without allocating.
+pub(crate) const MARKED_INLINE: usize = 10;
+
+/// A string that holds up to `N` bytes without allocating. Each text has one representation without a mark.
+#[derive(Clone, Eq)]
 pub(crate) enum Text<const N: usize> {
     /// The bytes, padded with zeros, and their number.
     Inline([u8; N], u8),
-    Shared(ArcStr),
+    /// The same, and a mark.
+    Marked([u8; MARKED_INLINE], u8, [u8; 4]),
+    /// The text, and its mark or 0.
+    Shared(ArcStr, u32),
 }
 
 impl<const N: usize> Text<N> {
@@ -21,7 +27,7 @@ impl<const N: usize> Text<N> {
         let mut bytes = [0; N];
         match bytes.get_mut(..text.len()) {
             Some(start) => start.copy_from_slice(text.as_bytes()),
-            None => return Self::Shared(text.into()),
+            None => return Self::Shared(text.into(), 0),
         }
         Self::Inline(bytes, text.len() as u8)
     }
@@ -30,15 +36,26 @@ impl<const N: usize> Text<N> {
     pub(crate) fn as_bytes(&self) -> &[u8] {
         match self {
             Self::Inline(bytes, length) => &bytes[..usize::from(*length)],
-            Self::Shared(text) => text.as_bytes(),
+            Self::Marked(bytes, length, _) => &bytes[..usize::from(*length)],
+            Self::Shared(text, _) => text.as_bytes(),
         }
     }
 
     #[inline]
     pub(crate) fn as_str(&self) -> &str {
         match self {
-            Self::Inline(..) => str::from_utf8(self.as_bytes()).expect("the bytes came from a whole `str`"),
-            Self::Shared(text) => text,
+            Self::Shared(text, _) => text,
+            _ => str::from_utf8(self.as_bytes()).expect("the bytes came from a whole `str`"),
+        }
+    }
+}
+
+impl<const N: usize> PartialEq for Text<N> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Inline(a, a_length), Self::Inline(b, b_length)) => a_length == b_length && a == b,
+            _ => self.as_bytes() == other.as_bytes(),
         }
     }
 }
@@ -48,7 +65,8 @@ impl<const N: usize> Hash for Text<N> {
     fn hash<H: Hasher>(&self, state: &mut H) {
         match self {
             Self::Inline(bytes, _) => state.write(bytes),
-            Self::Shared(text) => text.hash(state),
+            Self::Shared(text, _) if text.len() > N => text.hash(state),
+            _ => Self::new(self.as_str()).hash(state),
         }
     }
 }
@@ -131,7 +149,7 @@ impl Name {
     pub fn padded(&self) -> Option<(&[u8; Self::INLINE], usize)> {
         match &self.0 {
             Text::Inline(bytes, length) => Some((bytes, usize::from(*length))),
-            Text::Shared(_) => None,
+            _ => None,
         }
     }
 }

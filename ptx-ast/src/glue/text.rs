@@ -2,14 +2,14 @@
 
 use arcstr::ArcStr;
 
-use crate::text::Text;
+use crate::text::{MARKED_INLINE, Text};
 use crate::{Comment, Name};
 
 /// The `length` bytes at `start` in `source`, which the lexer has found to be a name.
 #[inline(always)]
 pub fn name_from_token(source: &str, start: usize, length: usize) -> Name {
     if length > Name::INLINE {
-        return Name(Text::Shared(shared(&source[start..start + length])));
+        return Name(Text::Shared(shared(&source[start..start + length]), 0));
     }
     let rest = &source.as_bytes()[start..];
     name_from_window(rest.first_chunk().map_or_else(|| last_window(rest), |chunk| u128::from_le_bytes(*chunk)), length)
@@ -40,6 +40,41 @@ pub fn name_from_window(window: u128, length: usize) -> Name {
 #[inline]
 pub fn name_from_padded(bytes: [u8; Name::INLINE], length: u8) -> Name {
     Name(Text::Inline(bytes, length))
+}
+
+/// The name with a number that is not 0, by which the builder knows who made it after it has become an operand.
+///
+/// Like an [`Origin`](crate::Origin), a mark takes no part in equality, hashing or printing.
+#[inline(always)]
+pub fn marked(name: &Name, mark: u32) -> Name {
+    match name.padded().and_then(|(bytes, length)| Some((bytes.first_chunk()?, length))) {
+        Some((&bytes, length @ ..=MARKED_INLINE)) => Name(Text::Marked(bytes, length as u8, mark.to_le_bytes())),
+        _ => Name(Text::Shared(shared(name.as_str()), mark)),
+    }
+}
+
+/// The mark of a name, or 0.
+#[inline(always)]
+pub fn mark_of(name: &Name) -> u32 {
+    match name.0 {
+        Text::Inline(..) => 0,
+        Text::Marked(_, _, mark) => u32::from_le_bytes(mark),
+        Text::Shared(_, mark) => mark,
+    }
+}
+
+/// Takes any mark off a name.
+#[inline(always)]
+pub fn unmark(name: &mut Name) {
+    match name.0 {
+        Text::Inline(..) | Text::Shared(_, 0) => {}
+        Text::Marked(short, length, _) => {
+            let mut bytes = [0; Name::INLINE];
+            bytes[..MARKED_INLINE].copy_from_slice(&short);
+            *name = name_from_padded(bytes, length);
+        }
+        Text::Shared(..) => *name = Name::new(name.as_str()),
+    }
 }
 
 #[inline(never)]

@@ -59,3 +59,21 @@ fn identifiers_are_what_a_program_may_declare() {
         assert!(!Name::is_identifier(text), "{text}");
     }
 }
+
+#[test]
+fn a_mark_changes_nothing_else_about_a_name() {
+    use std::hash::{BuildHasher, RandomState};
+
+    use ptx_ast::glue::{mark_of, marked, unmark};
+
+    let (letters, hasher) = ("abcdefghijklmnopqrstuvwxyz", RandomState::new());
+    for length in 1..=letters.len() {
+        let plain = Name::new(&letters[..length]);
+        let mut name = marked(&marked(&plain, 1), u32::MAX);
+        assert_eq!((mark_of(&plain), mark_of(&name.clone())), (0, u32::MAX));
+        assert_eq!((&name, name.as_str(), hasher.hash_one(&name)), (&plain, plain.as_str(), hasher.hash_one(&plain)));
+        assert_ne!(name, Name::new(&letters[1..length]));
+        unmark(&mut name);
+        assert_eq!((mark_of(&name), name.padded()), (0, plain.padded()));
+    }
+}
