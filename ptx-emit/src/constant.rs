@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use ptx_ast::tables::Literals;
 use ptx_ast::{Integer, Operand, Type};
 use ptx_check::codes;
 
@@ -26,6 +27,19 @@ impl Number {
             Self::Unsigned(value) => Some(value.into()),
             Self::Signed(value) => Some(value.into()),
             _ => None,
+        }
+    }
+
+    pub fn is_negative(self) -> bool {
+        matches!(self, Self::Signed(..0))
+    }
+
+    /// The kind of its literal.
+    pub fn literal(self) -> Literals {
+        match self {
+            Self::Single(_) => Literals::SINGLE,
+            Self::Double(_) => Literals::DOUBLE,
+            _ => Literals::INT,
         }
     }
 
@@ -72,12 +86,8 @@ impl Number {
     pub fn fit(self, ty: Type) -> Result<Self> {
         match (Kind::of(ty), self) {
             (Kind::Pred, Self::Bool(_)) => Ok(self),
-            (Kind::Pred | Kind::Bits | Kind::Unsigned | Kind::Signed, Self::Unsigned(value)) => {
-                self.check_range(value.into(), ty)
-            }
-            (Kind::Pred | Kind::Bits | Kind::Unsigned | Kind::Signed, Self::Signed(value)) => {
-                self.check_range(value.into(), ty)
-            }
+            (kind, Self::Unsigned(value)) if kind.takes_integers() => self.check_range(value.into(), kind, ty),
+            (kind, Self::Signed(value)) if kind.takes_integers() => self.check_range(value.into(), kind, ty),
             (_, Self::Single(_)) if ty == Type::F32 => Ok(self),
             (Kind::Float, Self::Single(value)) => self.fit_float(value.into(), ty),
             (Kind::Float, Self::Double(value)) => self.fit_float(value, ty),
@@ -87,10 +97,19 @@ impl Number {
         }
     }
 
+    /// [`Number::fit`] for an instruction of the user's, where an integer or a float also fits if its bits do.
+    pub fn fit_bits(self, ty: Type) -> Result<Self> {
+        match (self.as_integer(), self, ty) {
+            (Some(value), ..) if Kind::of(ty).takes_integers() => self.check_range(value, Kind::Bits, ty),
+            (_, Self::Single(_), Type::B32) | (_, Self::Double(_), Type::B64) => Ok(self),
+            _ => self.fit(ty),
+        }
+    }
+
     #[inline]
-    fn check_range(self, value: i128, ty: Type) -> Result<Self> {
+    fn check_range(self, value: i128, kind: Kind, ty: Type) -> Result<Self> {
         let count = 1i128 << ty.bits().min(64);
-        let (low, end) = match Kind::of(ty) {
+        let (low, end) = match kind {
             Kind::Signed => (-count / 2, count / 2),
             Kind::Bits => (-count / 2, count),
             _ => (0, count),
@@ -125,10 +144,11 @@ impl Number {
     }
 
     #[cold]
-    fn wrong_kind(self, ty: Type) -> Fault {
+    pub fn wrong_kind(self, ty: Type) -> Fault {
         let fault = Fault::new(codes::OPERAND_TYPE, format!("the constant {self} is not a `{ty}` value"));
         match Kind::of(ty) {
             Kind::Packed => fault.help("this type has no constants: use `pack`, `convert` or `bitcast`"),
+            Kind::Bits if ty == Type::B32 && self.literal() == Literals::DOUBLE => fault.help("write it as an `f32`"),
             _ => fault,
         }
     }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::panic::Location;
 
-use ptx_ast::{Diagnostic, Origin, Type};
+use ptx_ast::{Diagnostic, Name, Origin, Type};
 use ptx_check::codes;
 
 /// The line of Rust that called the builder.
@@ -64,6 +64,12 @@ impl Fault {
     #[cold]
     pub fn no_register(ty: Type) -> Self {
         Self::new(codes::DECLARATION, format!("no register holds a `{ty}` value"))
+    }
+
+    /// A register or label has the name of another here, or of none.
+    #[cold]
+    pub fn foreign(name: &Name, function: &Name) -> Self {
+        Self::new(codes::UNDECLARED, format!("`{name}` was made for another function than `{function}`"))
     }
 
     /// A list has the wrong length.

@@ -23,6 +23,7 @@ mod data;
 mod error;
 mod function;
 mod list;
+mod mark;
 mod module;
 mod names;
 mod pointer;

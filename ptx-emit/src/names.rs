@@ -141,7 +141,7 @@ impl Prefixes {
     }
 }
 
-fn without_number(name: &str) -> &str {
+pub(crate) fn without_number(name: &str) -> &str {
     name.trim_end_matches(|c: char| c.is_ascii_digit())
 }
 

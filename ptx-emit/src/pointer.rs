@@ -1,12 +1,13 @@
 //! Addresses that know their state space and what they point to.
 
-use ptx_ast::{Address, Operand, StateSpace, Type};
+use ptx_ast::{Address, Name, Operand, StateSpace, Type};
 
+use crate::mark::Mark;
 use crate::{Reg, types};
 
 /// A register plus a constant offset, with the state space and the type that it points to.
 ///
-/// It converts into the operand `[base+offset]` of any instruction. Its own methods emit nothing.
+/// It converts into the operand `[base+offset]` of any instruction, which then accesses that space. Its own methods emit nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Ptr {
     pub(crate) base: Reg,
@@ -51,12 +52,28 @@ impl Ptr {
     pub fn space(self) -> Option<StateSpace> {
         self.space
     }
+
+    /// The operand of one of the builder's own instructions, which needs no mark.
+    #[inline]
+    pub(crate) fn plain(self) -> Operand {
+        self.operand(self.base.plain_name())
+    }
+
+    #[inline]
+    fn operand(self, base: Name) -> Operand {
+        let address = Address::new(base);
+        if self.offset == 0 { address } else { address.offset(self.offset) }.into()
+    }
 }
 
 impl From<Ptr> for Operand {
     #[inline]
     fn from(pointer: Ptr) -> Self {
-        let address = Address::new(pointer.base);
-        if pointer.offset == 0 { address } else { address.offset(pointer.offset) }.into()
+        pointer.operand(Mark::Pointer(pointer.base.owner(), pointer.space).on(&pointer.base.plain_name()))
     }
+}
+
+/// Whether every address in the state space `own` is the same address in `space`.
+pub(crate) fn lies_in(own: StateSpace, space: StateSpace) -> bool {
+    own.declared() == space.declared() && (own != StateSpace::SharedCluster || own == space)
 }

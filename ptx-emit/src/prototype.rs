@@ -48,6 +48,11 @@ impl Prototype {
     }
 }
 
+/// The declared type of each parameter.
+pub(crate) fn parameter_types(signature: &Signature) -> Vec<Type> {
+    signature.parameters.iter().map(|parameter| parameter.kind.storage.ty).collect()
+}
+
 /// A function to call. A [`FunctionBuilder`](crate::FunctionBuilder) converts into one.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Callee {

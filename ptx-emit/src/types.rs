@@ -31,6 +31,12 @@ impl Kind {
             _ => Self::Packed,
         }
     }
+
+    /// Whether its constants are integers.
+    #[inline]
+    pub fn takes_integers(self) -> bool {
+        !matches!(self, Self::Float | Self::Packed)
+    }
 }
 
 /// Whether it is an integer, or untyped bits that integer instructions can take.

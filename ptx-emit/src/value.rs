@@ -2,12 +2,12 @@
 
 use std::fmt;
 use std::ops::Not;
-use std::sync::atomic::{AtomicU32, Ordering};
 
 use ptx_ast::{Guard, Modifier, Name, Operand, Type};
 
 use crate::constant::Number;
 use crate::error::Result;
+use crate::mark::Mark;
 use crate::names::ShortName;
 
 /// A name of [`ShortName::CAPACITY`] bytes, a type in one byte and a function's identity in three.
@@ -44,12 +44,6 @@ impl Words {
     }
 }
 
-/// An identity for a function, which is not repeated before sixteen million others.
-pub(crate) fn fresh_owner() -> u32 {
-    static NEXT: AtomicU32 = AtomicU32::new(0);
-    NEXT.fetch_add(1, Ordering::Relaxed) % 0xFF_FFFF + 1
-}
-
 /// A virtual register with its type. It converts into an [`Operand`] of any instruction.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Reg(Words);
@@ -69,7 +63,18 @@ impl Reg {
     /// Its name in the text.
     #[inline(always)]
     pub fn name(self) -> Name {
+        Mark::Local(self.owner()).on(&self.plain_name())
+    }
+
+    #[inline(always)]
+    pub(crate) fn plain_name(self) -> Name {
         self.short_name().name()
+    }
+
+    /// The register as an operand of the builder's own instructions, which needs no mark.
+    #[inline(always)]
+    pub(crate) fn plain(self) -> Checked {
+        self.into()
     }
 
     #[inline(always)]
@@ -98,7 +103,7 @@ impl fmt::Debug for Reg {
 
 impl fmt::Display for Reg {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.name().fmt(f)
+        self.plain_name().fmt(f)
     }
 }
 
@@ -140,6 +145,16 @@ impl Value {
     pub fn typed(ty: Type, constant: impl Into<Value>) -> Self {
         let value = constant.into();
         value.number().map_or(value, |number| Self::constant(number, ty, 0))
+    }
+
+    /// A number that takes the type of its place.
+    pub(crate) fn loose(number: Number) -> Self {
+        let ty = match number {
+            Number::Single(_) => Type::F32,
+            Number::Double(_) => Type::F64,
+            _ => Type::S64,
+        };
+        Self::constant(number, ty, Self::LOOSE)
     }
 
     #[inline(always)]
@@ -216,7 +231,7 @@ impl From<Checked> for Operand {
     #[inline(always)]
     fn from(checked: Checked) -> Self {
         match checked.0.source() {
-            Source::Reg(register) => register.into(),
+            Source::Reg(register) => Self::Name(register.plain_name()),
             Source::Number(number) => number.operand(),
         }
     }
@@ -258,6 +273,14 @@ from_numbers! {
 pub struct Condition {
     pub(crate) predicate: Reg,
     pub(crate) negated: bool,
+}
+
+impl Condition {
+    /// The guard of one of the builder's own instructions.
+    #[inline]
+    pub(crate) fn plain(self) -> Guard {
+        Guard { predicate: self.predicate.plain_name(), negated: self.negated }
+    }
 }
 
 impl From<Reg> for Condition {

@@ -4,18 +4,9 @@ use std::fmt::Write;
 
 use ptx::ast::Type::{self, *};
 use ptx::ast::{StateSpace, Vector};
-use ptx::emit::{FunctionBuilder, ModuleBuilder, Ptr, Reg, Relation, Value};
+use ptx::emit::{FunctionBuilder, Ptr, Reg, Relation, Value};
 
-/// The instructions that `build` emits, on one line.
-fn emitted<T>(target: &str, build: impl FnOnce(FunctionBuilder) -> T) -> String {
-    let module = ModuleBuilder::new(target);
-    build(module.kernel("k"));
-    let Ok(module) = module.finish() else { return "refused".into() };
-    let body = module.functions().flat_map(|function| function.body.iter().flatten());
-    let texts = body.filter(|statement| statement.instruction().is_some()).map(ptx::to_text);
-    let text = texts.collect::<Vec<_>>().join(" ");
-    text.split_whitespace().collect::<Vec<_>>().join(" ").trim_end_matches(" ret;").into()
-}
+use crate::emitted;
 
 #[test]
 fn operations_by_type() {

@@ -23,7 +23,7 @@ impl FunctionBuilder<'_> {
     pub fn call(self, callee: impl Into<Callee>, arguments: impl List<Value>) -> Vec<Reg> {
         let (Callee { name, prototype }, arguments) = (callee.into(), arguments.into_vec());
         self.compute_all(&result_types(&prototype), |emitter| {
-            emitter.note_use(&name);
+            let name = emitter.item(&name)?;
             emitter.call(&name, false, &prototype, &arguments)
         })
     }
@@ -33,7 +33,7 @@ impl FunctionBuilder<'_> {
     pub fn function_address(self, callee: impl Into<Callee>) -> Reg {
         let name = callee.into().name;
         self.compute(Type::U64, |emitter| {
-            emitter.note_use(&name);
+            let name = emitter.item(&name)?;
             emitter.address_of(&name, None)
         })
     }
@@ -44,7 +44,7 @@ impl FunctionBuilder<'_> {
         let arguments = arguments.into_vec();
         self.compute_all(&result_types(prototype), |emitter| {
             emitter.own(address)?;
-            emitter.call(&address.name(), true, prototype, &arguments)
+            emitter.call(&address.plain_name(), true, prototype, &arguments)
         })
     }
 
@@ -142,7 +142,7 @@ impl Emitter<'_> {
             let register = match slot.storage.space {
                 StateSpace::Reg => {
                     let register = self.fresh(field.stored)?;
-                    self.mov(types::moved(field.stored), register, name);
+                    self.mov(types::moved(field.stored), register.plain(), name);
                     register
                 }
                 space => self.load(Some(space), field_address(name, field), field.stored, field.stored)?,

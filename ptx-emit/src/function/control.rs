@@ -10,6 +10,7 @@ use super::arithmetic::Arithmetic;
 use super::draft::LABELS;
 use super::{Emitter, FunctionBuilder};
 use crate::error::{Caller, Fault, Result};
+use crate::mark::Mark;
 use crate::names::ShortName;
 use crate::types::{self, Kind};
 use crate::{Condition, Ptr, Reg, Relation, Value};
@@ -24,7 +25,7 @@ pub struct Label {
 
 impl From<Label> for Name {
     fn from(label: Label) -> Self {
-        label.name.name()
+        Mark::Local(label.owner).on(&label.name.name())
     }
 }
 
@@ -107,9 +108,9 @@ impl Guarded<'_> {
     #[track_caller]
     pub fn emit(self, instruction: impl Into<Instruction>) {
         let instruction = instruction.into();
-        self.guard(|emitter| {
-            emitter.push(instruction);
-            Ok(())
+        self.function.attempt(|emitter| {
+            let guard = emitter.condition(self.condition)?.plain();
+            emitter.admit(Some(guard), instruction)
         });
     }
 
@@ -265,14 +266,14 @@ impl Emitter<'_> {
             let fault = Fault::new(codes::DUPLICATE, format!("the label `{:?}` is placed twice", label.name));
             return Err(fault.related(Origin::Rust(first), "it was placed here before"));
         }
-        self.statement(StatementKind::Label(label.into()));
+        self.statement(StatementKind::Label(label.name.name()));
         Ok(())
     }
 
     fn target(&mut self, label: Label) -> Result<Name> {
         self.expect_own(label.name, label.owner)?;
         self.draft.labels[label.index].used.get_or_insert(self.caller);
-        Ok(label.into())
+        Ok(label.name.name())
     }
 
     fn branch(&mut self, label: Label) -> Result<()> {
@@ -284,7 +285,7 @@ impl Emitter<'_> {
         let condition = self.condition(condition)?;
         action(self)?;
         if let Some(StatementKind::Instruction { guard, .. }) = self.draft.body.last_mut().map(|last| &mut last.kind) {
-            *guard = Some(Box::new(condition.into()));
+            *guard = Some(Box::new(condition.plain()));
         }
         Ok(())
     }
@@ -303,7 +304,7 @@ impl Emitter<'_> {
         let targets = labels.iter().map(|&label| Ok(BranchTarget { name: self.target(label)?, range: None }));
         let (targets, list) = (targets.collect::<Result<_>>()?, self.fresh_name(LABELS)?);
         self.statement(BranchTargets { label: list.name(), targets });
-        self.push(BrxIdx::new(index, list.name()));
+        self.push(BrxIdx::new(index.plain(), list.name()));
         Ok(())
     }
 

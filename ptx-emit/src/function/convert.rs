@@ -136,7 +136,7 @@ impl Emitter<'_> {
             return Err(Fault::new(codes::OPERAND_TYPE, message));
         }
         let (source, result) = (self.register(from, value)?, self.fresh(to)?);
-        self.mov(types::untyped(to), result, source);
+        self.mov(types::untyped(to), result.plain(), source.plain());
         Ok(result)
     }
 
@@ -147,21 +147,26 @@ impl Emitter<'_> {
             return Err(Fault::count(&format!("a `{ty}` of `{part}` parts"), count, parts.len()));
         }
         let registers = parts.iter().map(|&value| self.register(part, value)).collect::<Result<Vec<_>>>()?;
-        self.result(ty, |d| Mov::new(types::untyped(ty), d, Operand::vector(registers)))
+        self.result(ty, |d| Mov::new(types::untyped(ty), d, vector(&registers)))
     }
 
     pub fn unpack(&mut self, part: Type, value: Value) -> Result<Vec<Reg>> {
         let (count, whole) = (part_count(value.ty(), part)?, self.register(value.ty(), value)?);
         let parts = (0..count).map(|_| self.fresh(part)).collect::<Result<Vec<_>>>()?;
-        self.push(Mov::new(types::untyped(whole.ty()), Operand::vector(&parts), whole));
+        self.push(Mov::new(types::untyped(whole.ty()), vector(&parts), whole.plain()));
         Ok(parts)
     }
 }
 
 fn cvt(to: Type, source: Reg, d: Operand, rounding: Option<Rounding>) -> Cvt {
-    let mut cvt = Cvt::new(types::numeric(to), types::numeric(source.ty()), d, source);
+    let mut cvt = Cvt::new(types::numeric(to), types::numeric(source.ty()), d, source.plain());
     cvt.rounding = rounding;
     cvt
+}
+
+/// `{a, b}`, for one of the builder's own instructions.
+pub(super) fn vector(registers: &[Reg]) -> Operand {
+    Operand::vector(registers.iter().map(|register| register.plain()))
 }
 
 fn part_count(whole: Type, part: Type) -> Result<usize> {

@@ -4,7 +4,7 @@ use ptx_ast::instructions::{Ret, Trap};
 use ptx_ast::names::{Scopes, SymbolId, SymbolKind};
 use ptx_ast::{
     Comment, Declaration, Effects, Function, FunctionDirective, Inspect, Instruction, Item, Name, Node, Origin,
-    Spacing, StateSpace, Statement, StatementKind, Storage, Variable,
+    Spacing, StateSpace, Statement, StatementKind, Storage, Type, Variable, VisitMut,
 };
 use ptx_check::codes;
 use rustc_hash::FxHashMap;
@@ -12,8 +12,10 @@ use rustc_hash::FxHashMap;
 use super::control::LabelState;
 use crate::Prototype;
 use crate::error::{Caller, Fault, Result};
+use crate::mark::{Mark, Unmark, fresh_owner};
 use crate::module::Shared;
 use crate::names::{Prefixes, Series};
+use crate::prototype::parameter_types;
 use crate::types::REGISTER_CLASSES;
 
 /// The series of names that are not registers, as indices that continue those of [`REGISTER_CLASSES`].
@@ -41,19 +43,22 @@ pub(crate) struct Draft {
     /// The user's names.
     pub(super) symbols: Scopes,
     pub(super) prefixes: Prefixes,
+    /// The types of the parameters of the latest `.callprototype` with each label.
+    pub(super) call_prototypes: FxHashMap<Name, Vec<Type>>,
     /// The line that declared return values, and whether anything has returned them.
     pub(super) returns: Option<(Caller, bool)>,
 }
 
 impl Draft {
     pub fn new(mut head: Node<Function>) -> Self {
-        let id = crate::value::fresh_owner();
+        let id = fresh_owner();
         let prototype = Prototype::of(&head.kind.signature).unwrap_or_default();
         let mut body = head.kind.body.take().unwrap_or_default();
+        Unmark.visit_block_mut(&mut body);
         let mut symbols = Scopes::new();
         let parameters = symbols.enter_function(&head.kind);
 
-        let (used, prologue, series, labels, prefixes) = Default::default();
+        let (used, prologue, series, labels, prefixes, call_prototypes) = Default::default();
         let (empty, epilogue, returns) = (Vec::new(), Vec::new(), None);
         let mut draft = Self {
             head,
@@ -68,6 +73,7 @@ impl Draft {
             labels,
             symbols,
             prefixes,
+            call_prototypes,
             returns,
         };
         let claimed = draft.claim(parameters).and_then(|()| body.iter().try_for_each(|inner| draft.declare(inner)));
@@ -82,6 +88,9 @@ impl Draft {
 
     /// Notes the names that a statement of the user's declares.
     pub(super) fn declare(&mut self, statement: &Statement) -> Result<()> {
+        if let StatementKind::CallPrototype(prototype) = &statement.kind {
+            self.call_prototypes.insert(prototype.label.clone(), parameter_types(&prototype.signature));
+        }
         let StatementKind::Block(statements) = &statement.kind else {
             let declared = self.symbols.declare_statement(statement);
             return self.claim(declared);
@@ -115,6 +124,22 @@ impl Draft {
         self.body.drain(..std::mem::take(&mut self.room));
         self.body.append(&mut self.epilogue);
         std::mem::take(&mut self.body)
+    }
+
+    /// Marks the builder's names in statements that leave the function, so that no other takes them for its own.
+    pub(super) fn mark_own_names(&self, statements: &mut Vec<Statement>) {
+        struct Marker<'a>(&'a Draft);
+
+        impl VisitMut for Marker<'_> {
+            fn visit_name_mut(&mut self, name: &mut Name) {
+                if self.0.prefixes.made(name.as_str()) {
+                    *name = Mark::Local(self.0.id).on(name);
+                }
+            }
+        }
+        if self.series.iter().any(Option::is_some) {
+            Marker(self).visit_block_mut(statements);
+        }
     }
 
     /// The number of statements in the body so far.

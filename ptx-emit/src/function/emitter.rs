@@ -1,14 +1,14 @@
 //! The steps that all operations are made of: fresh names, checked operands and appended statements.
 
 use ptx_ast::instructions::{Cvt, Mov};
-use ptx_ast::{Instruction, Operand, Origin, Spacing, Statement, StatementKind, Type};
+use ptx_ast::{Instruction, Name, Operand, Origin, Spacing, Statement, StatementKind, Type};
 use ptx_check::codes;
 
 use super::Draft;
 use super::draft::{LABELS, PARAMETERS};
 use crate::error::{Caller, Fault, Result};
 use crate::module::Shared;
-use crate::names::ShortName;
+use crate::names::{ShortName, without_number};
 use crate::types::{self, Kind, REGISTER_CLASSES};
 use crate::value::{Checked, Source};
 use crate::{Condition, Reg, Value};
@@ -92,30 +92,10 @@ impl Emitter<'_> {
 
     /// Appends an instruction that writes a fresh register.
     #[inline(always)]
-    pub fn result<I: Into<Instruction>>(&mut self, ty: Type, instruction: impl FnOnce(Reg) -> I) -> Result<Reg> {
+    pub fn result<I: Into<Instruction>>(&mut self, ty: Type, instruction: impl FnOnce(Checked) -> I) -> Result<Reg> {
         let register = self.fresh(ty)?;
-        self.push(instruction(register));
+        self.push(instruction(register.plain()));
         Ok(register)
-    }
-
-    /// Appends a statement of the user's. The origins in it that `replace` picks become the caller.
-    pub fn adopt(&mut self, mut statement: Statement, replace: fn(Origin) -> bool) {
-        // What the builder made, and `take_statements` gave out, has the builder's own names.
-        let is_built = matches!(statement.origin(), Origin::Rust(_));
-        let mut pending = vec![&mut statement];
-        while let Some(statement) = pending.pop() {
-            if replace(statement.origin()) {
-                statement.set_origin(Origin::Rust(self.caller));
-            }
-            if let StatementKind::Block(inner) = &mut statement.kind {
-                pending.extend(inner);
-            }
-        }
-        let declared = self.draft.declare(&statement);
-        if !is_built {
-            self.report(declared);
-        }
-        self.draft.body.push(statement);
     }
 
     /// Puts the statements from `start` on in a block.
@@ -141,8 +121,21 @@ impl Emitter<'_> {
 
     #[cold]
     fn foreign(&self, name: ShortName) -> Fault {
-        let message = format!("`{name:?}` was made for another function than `{}`", self.draft.head.kind.name);
-        Fault::new(codes::UNDECLARED, message)
+        Fault::foreign(&name.name(), &self.draft.head.kind.name)
+    }
+
+    /// The declared type of the scalar register that a name means here, whoever made it.
+    pub fn declared_type(&self, name: &Name) -> Option<Type> {
+        let prefix = without_number(name.as_str());
+        let mut classes = self.draft.series.iter().zip(REGISTER_CLASSES);
+        let made = classes.find(|(series, _)| series.as_ref().is_some_and(|(series, _)| series.prefix == prefix));
+        let declared = || self.draft.symbols.register(name).filter(|register| register.lanes == 0);
+        made.map(|(_, (ty, _))| ty).or_else(|| Some(declared()?.ty))
+    }
+
+    /// That register, with that type.
+    pub fn register_named(&self, name: &Name) -> Option<Reg> {
+        Some(Reg::new(ShortName::new(name).ok()?, self.declared_type(name)?, self.draft.id))
     }
 
     #[inline]
@@ -198,10 +191,10 @@ impl Emitter<'_> {
         };
         match value.number().filter(|_| ty == Type::B128) {
             Some(number) => {
-                let upper = -i32::from(number.as_integer() < Some(0));
-                self.mov(ty, register, Operand::vector([Operand::from(source), upper.into()]));
+                let upper = -i32::from(number.is_negative());
+                self.mov(ty, register.plain(), Operand::vector([Operand::from(source), upper.into()]));
             }
-            None => self.mov(types::moved(ty), register, source),
+            None => self.mov(types::moved(ty), register.plain(), source),
         }
         Ok(())
     }

@@ -10,21 +10,24 @@ use ptx_check::codes;
 use super::arithmetic::Arithmetic;
 use super::{Emitter, FunctionBuilder};
 use crate::error::{Fault, Result};
+use crate::pointer::lies_in;
 use crate::{Condition, Ptr, Reg, Value, types};
 
 /// [`edit`](ptx_analysis::edit) for a function that a builder has resumed. What `visit` emits with the builder goes
 /// before the statement, and the builder reads names as they are meant there.
 ///
 /// To put it elsewhere, hand [`FunctionBuilder::take_statements`] to [`Cursor::insert_after`] or [`Cursor::replace`].
+#[track_caller]
 pub fn edit_with_builder(builder: FunctionBuilder<'_>, mut visit: impl FnMut(&mut Cursor<'_>)) {
-    let body = Some(builder.take_statements());
+    let take_statements = || builder.with(|emitter| emitter.draft.take_statements());
+    let body = Some(take_statements());
     let mut function = Function { body, ..builder.with(|emitter| emitter.draft.head.kind.prototype()) };
     let in_module = |name: &Name| builder.with(|emitter| emitter.module.symbols.symbol(name).cloned());
     edit_within(&mut function, &in_module, |cursor| {
         builder.with(|emitter| emitter.draft.follow(cursor.depth(), cursor.statement()));
         let is_block = matches!(cursor.statement().kind, StatementKind::Block(_));
         visit(cursor);
-        cursor.insert_before(builder.take_statements());
+        cursor.insert_before(take_statements());
         if is_block {
             builder.with(|emitter| emitter.draft.symbols.enter_block([]));
         }
@@ -64,11 +67,10 @@ impl FunctionBuilder<'_> {
     #[track_caller]
     pub fn is_in_space(self, space: StateSpace, pointer: Ptr) -> Reg {
         self.compute(Type::Pred, |emitter| match pointer.space {
-            Some(own) => emitter
-                .copy(Type::Pred, (own == space || own.declared() == space && own != StateSpace::SharedCluster).into()),
+            Some(own) => emitter.copy(Type::Pred, lies_in(own, space).into()),
             None => {
                 let address = emitter.address_value(pointer)?;
-                emitter.result(Type::Pred, |p| Isspacep::new(space, p, address))
+                emitter.result(Type::Pred, |p| Isspacep::new(space, p, address.plain()))
             }
         })
     }
@@ -173,7 +175,7 @@ impl Emitter<'_> {
 }
 
 /// The value of an offset.
-fn integer(offset: Option<&Expr>) -> Result<i64> {
+pub(super) fn integer(offset: Option<&Expr>) -> Result<i64> {
     let Some(offset) = offset else { return Ok(0) };
     let value = offset.evaluate().ok().and_then(|value| value.as_integer());
     value.ok_or_else(|| Fault::new(codes::CONSTANT, format!("the offset `{offset}` is not an integer")))

@@ -200,7 +200,7 @@ impl Emitter<'_> {
                 .in_other_width(ty, &values, |emitter, parts| emitter.select(predicate.into(), [parts[0], parts[1]])),
             moved => {
                 let (a, b) = (self.operand(ty, values[0])?, self.operand(ty, values[1])?);
-                self.result(ty, |d| Selp::new(moved, d, a, b, predicate))
+                self.result(ty, |d| Selp::new(moved, d, a, b, predicate.plain()))
             }
         }
     }

@@ -3,10 +3,12 @@
 use ptx_ast::instructions::{Atom, Cvta, Ld, Mad, Mov, St};
 use ptx_ast::modifiers::{MulMode, ReduceOp};
 use ptx_ast::tables::TypeKind;
-use ptx_ast::{Modifier, Name, Operand, Origin, StateSpace, Statement, Type, Vector};
+use ptx_ast::{Name, Operand, StateSpace, Statement, Type, Vector};
 use ptx_check::codes;
 
+use super::admit::vector_of;
 use super::arithmetic::Arithmetic;
+use super::convert::vector;
 use super::emitter::written_type;
 use super::{Emitter, FunctionBuilder};
 use crate::error::{Fault, Result};
@@ -27,8 +29,8 @@ impl FunctionBuilder<'_> {
     #[track_caller]
     pub fn address(self, global: &Global) -> Ptr {
         let base = self.compute(Type::U64, |emitter| {
-            emitter.note_use(&global.name);
-            emitter.address_of(&global.name, Some(global.space))
+            let name = emitter.item(&global.name)?;
+            emitter.address_of(&name, Some(global.space))
         });
         Ptr::new(global.space, global.ty, base)
     }
@@ -71,35 +73,36 @@ impl FunctionBuilder<'_> {
         self.attempt(|emitter| emitter.store(pointer, value));
     }
 
-    /// Reads consecutive elements with one instruction. The address must be aligned to the size of them all.
+    /// Reads consecutive elements with as few accesses as the target allows.
+    ///
+    /// The address must be aligned to the size of them all.
     #[track_caller]
-    pub fn load_vector(self, pointer: Ptr, vector: Vector) -> Vec<Reg> {
-        let types = vec![pointer.ty; vector.lanes() as usize];
+    pub fn load_vector(self, pointer: Ptr, length: Vector) -> Vec<Reg> {
+        let types = vec![pointer.ty; length.lanes() as usize];
         self.compute_all(&types, |emitter| {
             let (address, stored) = (emitter.address(pointer)?, types::stored(pointer.ty));
             let lanes = types.iter().map(|_| emitter.fresh(stored)).collect::<Result<Vec<_>>>()?;
-            let mut load = Ld::new(types::moved(stored), Operand::vector(&lanes), address).vector(vector);
+            let mut load = Ld::new(types::moved(stored), vector(&lanes), address).vector(length);
             load.space = pointer.space;
-            emitter.push(load);
+            emitter.transfer(load)?;
             lanes.into_iter().map(|lane| emitter.restore(pointer.ty, lane)).collect()
         })
     }
 
-    /// Writes two, four or eight consecutive elements with one instruction, aligned as for a load.
+    /// Writes two, four or eight consecutive elements, as [`load_vector`](Self::load_vector) reads them.
     #[track_caller]
     pub fn store_vector(self, pointer: Ptr, values: impl List<Value>) {
         let values = values.into_vec();
         self.attempt(|emitter| {
-            let Some(&vector) = Vector::ALL.iter().find(|vector| vector.lanes() as usize == values.len()) else {
+            let Some(length) = vector_of(values.len()) else {
                 return Err(Fault::new(codes::VECTOR_LENGTH, format!("no vector has {} elements", values.len())));
             };
             let (address, stored) = (emitter.address(pointer)?, types::stored(pointer.ty));
             let lanes = values.iter().map(|&value| emitter.prepare(pointer.ty, stored, value));
             let lanes = Operand::vector(lanes.collect::<Result<Vec<_>>>()?);
-            let mut store = St::new(types::moved(stored), address, lanes).vector(vector);
+            let mut store = St::new(types::moved(stored), address, lanes).vector(length);
             store.space = pointer.space;
-            emitter.push(store);
-            Ok(())
+            emitter.transfer(store)
         });
     }
 
@@ -135,7 +138,7 @@ impl Emitter<'_> {
         data.references().iter().for_each(|name| self.note_use(name));
         let (declaration, result) = data.into_declaration(name.clone());
         self.report(result);
-        self.adopt(Statement::new(declaration), |origin| origin == Origin::Unknown);
+        self.adopt(Statement::new(declaration), None);
         self.address_of(&name, Some(space))
     }
 
@@ -160,13 +163,13 @@ impl Emitter<'_> {
         }
     }
 
-    /// The same address with an offset of 32 bits, which is all that an operand takes.
+    /// The operand for a pointer, with an offset of 32 bits, which is all that the ISA allows.
     #[inline(always)]
-    fn address(&mut self, pointer: Ptr) -> Result<Ptr> {
+    fn address(&mut self, pointer: Ptr) -> Result<Operand> {
         if i32::try_from(pointer.offset).is_ok() {
-            return self.base(pointer).map(|_| pointer);
+            return self.base(pointer).map(|_| pointer.plain());
         }
-        Ok(Ptr::new(pointer.space, pointer.ty, self.address_value(pointer)?))
+        Ok(Ptr::new(pointer.space, pointer.ty, self.address_value(pointer)?).plain())
     }
 
     pub fn address_value(&mut self, pointer: Ptr) -> Result<Reg> {
@@ -196,21 +199,21 @@ impl Emitter<'_> {
             index = self.convert(working, index.into())?;
         }
         let mode = if working.bits() < base.ty().bits() { MulMode::Wide } else { MulMode::Lo };
-        let base = self.result(base.ty(), |d| Mad::new(working, d, index, size, base).mode(mode))?;
+        let base = self.result(base.ty(), |d| Mad::new(working, d, index.plain(), size, base.plain()).mode(mode))?;
         Ok(Ptr { base, ..pointer })
     }
 
-    fn change_space(&mut self, to: Option<StateSpace>, pointer: Ptr) -> Result<Reg> {
+    pub fn change_space(&mut self, to: Option<StateSpace>, pointer: Ptr) -> Result<Reg> {
         let (wide, address) = (self.module.address_type, self.address_value(pointer)?);
         if to == pointer.space {
             return Ok(address);
         }
         let mut address = self.restore(wide, address)?;
         if let Some(from) = pointer.space {
-            address = self.result(wide, |d| Cvta::new(from, wide, d, address))?;
+            address = self.result(wide, |d| Cvta::new(from, wide, d, address.plain()))?;
         }
         if let Some(to) = to {
-            address = self.result(wide, |d| Cvta::new(to, wide, d, address).to())?;
+            address = self.result(wide, |d| Cvta::new(to, wide, d, address.plain()).to())?;
         }
         self.restore(self.address_type(to), address)
     }
@@ -224,11 +227,14 @@ impl Emitter<'_> {
         ty: Type,
         stored: Type,
     ) -> Result<Reg> {
-        let loaded = self.result(stored, |d| {
-            let mut load = Ld::new(types::moved(stored), d, address);
-            load.space = space;
-            load
-        })?;
+        let loaded = self.fresh(stored)?;
+        let mut load = Ld::new(types::moved(stored), loaded.plain(), address);
+        load.space = space;
+        if stored == Type::B128 {
+            self.transfer(load)?
+        } else {
+            self.push(load)
+        }
         self.restore(ty, loaded)
     }
 

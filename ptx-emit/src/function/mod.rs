@@ -1,5 +1,6 @@
 //! The builder of a kernel or device function. Each file of this folder adds one group of its methods.
 
+mod admit;
 mod arithmetic;
 mod asm;
 mod call;
@@ -16,10 +17,11 @@ mod signature;
 use std::panic::Location;
 
 use ptx_ast::names::SymbolKind;
-use ptx_ast::{Comment, Instruction, Loc, Modifier, Name, Operand, Origin, Statement, StatementKind, Type};
+use ptx_ast::{Comment, Instruction, Loc, Modifier, Name, Operand, Statement, StatementKind, Type};
 use ptx_check::codes;
 
 use crate::error::{Fault, Result};
+use crate::mark::Mark;
 use crate::names::ShortName;
 use crate::{ModuleBuilder, Reg, SourceFile, Value};
 pub use compare::Relation;
@@ -92,7 +94,7 @@ impl<'m> FunctionBuilder<'m> {
 
     /// Its name.
     pub fn name(self) -> Name {
-        self.with(|emitter| emitter.draft.head.kind.name.clone())
+        self.with(|emitter| Mark::Item(emitter.module.id).on(&emitter.draft.head.kind.name))
     }
 
     /// A fresh register that holds nothing yet, for the result of [`emit`](Self::emit) or [`asm`](Self::asm).
@@ -145,31 +147,37 @@ impl<'m> FunctionBuilder<'m> {
         })
     }
 
-    /// Appends any instruction, made with its generated constructor and setters. The checker judges it at the end.
+    /// Appends any instruction, made with its generated constructor and setters.
     ///
-    /// Rust numbers stand in it as they are: only the type-driven operations fit a constant to its type.
+    /// A constant takes the type of its operand, a pointer brings its state space, and a load or store of a vector that
+    /// the target lacks is packed or split. The checker judges the rest at the end.
     #[inline]
     #[track_caller]
     pub fn emit(self, instruction: impl Into<Instruction>) {
         let instruction = instruction.into();
-        self.with(|emitter| emitter.push(instruction));
+        self.attempt(|emitter| emitter.admit(None, instruction));
     }
 
-    /// Appends any statement. One that has an origin keeps it.
+    /// Appends any statement, as [`emit`](Self::emit) does. One that has an origin keeps it.
+    ///
+    /// A statement of the code that was resumed is appended as it is.
     #[track_caller]
     pub fn push(self, statement: impl Into<Statement>) {
         let statement = statement.into();
-        self.with(|emitter| emitter.adopt(statement, |origin| origin == Origin::Unknown));
+        self.with(|emitter| emitter.adopt(statement, None));
     }
 
     /// Takes out all statements so far. A pass walks them, and [pushes](Self::push) those to keep among its new code.
     pub fn take_statements(self) -> Vec<Statement> {
-        self.with(|emitter| emitter.draft.take_statements())
+        let mut statements = self.with(|emitter| emitter.draft.take_statements());
+        self.with(|emitter| emitter.draft.mark_own_names(&mut statements));
+        statements
     }
 
-    /// Appends statements that [`take_statements`](Self::take_statements) gave out, without looking at them again.
-    pub fn restore_statements(self, mut statements: Vec<Statement>) {
-        self.with(|emitter| emitter.draft.body.append(&mut statements));
+    /// Appends statements that [`take_statements`](Self::take_statements) gave out, each as [`push`](Self::push) does.
+    #[track_caller]
+    pub fn restore_statements(self, statements: Vec<Statement>) {
+        self.with(|emitter| statements.into_iter().for_each(|statement| emitter.adopt(statement, None)));
     }
 
     /// Puts what `body` emits in braces, which limit the scope of its labels and of the declarations that it pushes.
@@ -207,6 +215,7 @@ impl Emitter<'_> {
             return Err(fault.help(format!("write `{name}{}`", components[0])));
         }
         let ty = Type::from_word(special.ty).expect("the generator gives every special register a `Type`");
-        self.result(ty, |d| ptx_ast::instructions::Mov::new(ty, d, Operand::from(text)))
+        let operand = if component.is_empty() { Name::new(name).into() } else { Operand::select(name, component) };
+        self.result(ty, |d| ptx_ast::instructions::Mov::new(ty, d, operand))
     }
 }

@@ -145,6 +145,7 @@ impl Emitter<'_> {
         let signature = &mut self.draft.head.kind.signature;
         signature.parameters.push(parameter);
         signature.omits_parameters = false;
+        self.module.note_signature(&self.draft.head.kind);
         self.draft.prototype.parameters.push(slot);
         Ok(name)
     }

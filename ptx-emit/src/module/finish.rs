@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ptx_ast::{Diagnostic, Item, ItemKind, Module, Origin, Spacing, Version};
+use ptx_ast::{Diagnostic, Item, ItemKind, Module, Origin, Severity, Spacing, Version};
 use ptx_check::{check, codes, requires};
 
 use super::{Entry, Shared, State};
@@ -18,7 +18,9 @@ impl State {
         {
             diagnostic.related = None;
         }
-        let errors: Vec<_> = shared.errors.into_iter().chain(found).filter(Diagnostic::is_error).collect();
+        found.retain(|diagnostic| diagnostic.is_error() || !shared.inherited.has_origin(diagnostic.origin));
+        found.iter_mut().for_each(|diagnostic| diagnostic.severity = Severity::Error);
+        let errors: Vec<_> = shared.errors.into_iter().chain(found).collect();
         if errors.is_empty() { Ok(module) } else { Err(BuildError(errors)) }
     }
 

@@ -1,6 +1,7 @@
 //! The builder of a module.
 
 mod finish;
+mod inherited;
 mod shared;
 
 use std::cell::RefCell;
@@ -8,12 +9,13 @@ use std::panic::Location;
 
 use ptx_ast::{
     Comment, File, Function, FunctionKind, Item, ItemKind, Linkage, Module, Name, Origin, Signature, Spacing,
-    StringLiteral, ThinVec, Version,
+    Statement, StringLiteral, ThinVec, Version, VisitMut, visit_mut,
 };
 use rustc_hash::FxHashMap;
 
 use crate::error::Caller;
 use crate::function::Draft;
+use crate::mark::{Claim, Mark};
 use crate::{BuildError, Callee, Data, FunctionBuilder, Global, Prototype};
 pub(crate) use shared::Shared;
 
@@ -75,7 +77,8 @@ impl ModuleBuilder {
     }
 
     fn starting_from(mut frame: Module, lowest_version: Version) -> Self {
-        let shared = Shared::new(&frame, lowest_version);
+        let mut shared = Shared::new(&frame, lowest_version);
+        frame.items.iter().for_each(|item| shared.inherited.note_item(item));
         let items = std::mem::take(&mut frame.items);
         let (drafts, entries, functions, references, files) = Default::default();
         let mut state = State { shared, drafts, frame, entries, functions, references, files, next_file: 1 };
@@ -108,7 +111,9 @@ impl ModuleBuilder {
     pub fn resume_function(&self, mut function: Function) -> FunctionBuilder<'_> {
         let mut state = self.state.borrow_mut();
         function.body.get_or_insert_default();
-        state.add(Entry::Kept, placed(function, Spacing::BlankLine), Location::caller());
+        let item = placed(function, Spacing::BlankLine);
+        state.shared.inherited.note_item(&item);
+        state.add(Entry::Kept, item, Location::caller());
         let entry = state.entries.len() - 1;
         FunctionBuilder::new(self, state.draft(entry).expect("the entry is a function with a body"))
     }
@@ -131,7 +136,7 @@ impl ModuleBuilder {
         let (linkage, kind, attributes) = (Some(Linkage::Extern), FunctionKind::Func, ThinVec::new());
         let function = Function { linkage, kind, attributes, name: name.clone(), signature, body: None };
         self.state.borrow_mut().add(Entry::Declared, placed(function, Spacing::NewLine), Location::caller());
-        Callee { name, prototype: prototype.clone() }
+        Callee { name: self.state.borrow().handle(&name), prototype: prototype.clone() }
     }
 
     /// The function with this name, to call it.
@@ -144,18 +149,19 @@ impl ModuleBuilder {
             Entry::Draft(index) => state.drafts[*index].prototype.clone(),
             _ => Prototype::of(&state.function(entry)?.signature)?,
         };
-        Some(Callee { name, prototype })
+        Some(Callee { name: state.handle(&name), prototype })
     }
 
     /// Declares a variable at module scope.
     #[track_caller]
     pub fn declare(&self, data: Data) -> Global {
-        let global = Global { name: self.identifier(&data.name), space: data.space, ty: data.ty };
+        let name = self.identifier(&data.name);
         let mut state = self.state.borrow_mut();
+        let global = Global { name: state.handle(&name), space: data.space, ty: data.ty };
         state.references.extend_from_slice(data.references());
-        let (declaration, result) = data.into_declaration(global.name.clone());
+        let (declaration, result) = data.into_declaration(name);
         state.shared.report(result, Location::caller());
-        state.add(Entry::Declared, placed(declaration, Spacing::NewLine), Location::caller());
+        state.admit(Entry::Declared, placed(declaration, Spacing::NewLine), Location::caller());
         global
     }
 
@@ -163,7 +169,7 @@ impl ModuleBuilder {
     pub fn find_global(&self, name: &str) -> Option<Global> {
         let (state, name) = (self.state.borrow(), Name::new(name));
         let variable = state.shared.symbols.lookup(&name)?.1.as_variable()?;
-        Some(Global { name, space: variable.space, ty: variable.ty })
+        Some(Global { name: state.handle(&name), space: variable.space, ty: variable.ty })
     }
 
     /// The `.file` with this path, which is added if it is new. See [`StringLiteral::new`] for odd characters.
@@ -187,17 +193,14 @@ impl ModuleBuilder {
     /// Adds any item, such as a `.section` or an `.alias`, after what is there.
     #[track_caller]
     pub fn push(&self, item: impl Into<Item>) {
-        let mut item = item.into();
-        if item.origin() == Origin::Unknown {
-            item.set_origin(Origin::Rust(Location::caller()));
-        }
-        self.state.borrow_mut().add(Entry::Kept, item, Location::caller());
+        let item = item.into();
+        self.state.borrow_mut().admit(Entry::Kept, item, Location::caller());
     }
 
     /// Completes the functions, checks the module and picks its `.version`.
     ///
     /// # Errors
-    /// With every mistake that the builder or the checker has found. Warnings are left to `check`.
+    /// With every mistake that the builder or the checker has found. A warning about new code counts as one.
     #[track_caller]
     pub fn finish(self) -> Result<Module, BuildError> {
         self.state.into_inner().finish(Location::caller())
@@ -214,7 +217,44 @@ fn placed(kind: impl Into<ItemKind>, spacing: Spacing) -> Item {
     Item::placed(kind.into(), Origin::Rust(Location::caller()), spacing)
 }
 
+/// Gives the nodes that have no origin that of a line of Rust.
+struct Stamp(Caller);
+
+impl Stamp {
+    fn node<T>(&self, node: &mut ptx_ast::Node<T>) {
+        if node.origin() == Origin::Unknown {
+            node.set_origin(Origin::Rust(self.0));
+        }
+    }
+}
+
+impl VisitMut for Stamp {
+    fn visit_item_mut(&mut self, item: &mut Item) {
+        self.node(item);
+        visit_mut::visit_item_mut(self, item);
+    }
+
+    fn visit_statement_mut(&mut self, statement: &mut Statement) {
+        self.node(statement);
+        visit_mut::visit_statement_mut(self, statement);
+    }
+}
+
 impl State {
+    /// The name of a function or variable, for the user to hold.
+    fn handle(&self, name: &Name) -> Name {
+        Mark::Item(self.shared.id).on(name)
+    }
+
+    /// Adds a new item of the user's.
+    fn admit(&mut self, entry: fn(Item) -> Entry, mut item: Item, caller: Caller) {
+        let mut claim = Claim::new(self.shared.id, None);
+        claim.visit_item_mut(&mut item);
+        self.shared.report(claim.finish(), caller);
+        Stamp(caller).visit_item_mut(&mut item);
+        self.add(entry, item, caller);
+    }
+
     fn add(&mut self, entry: fn(Item) -> Entry, item: Item, caller: Caller) {
         self.shared.declare(&item, caller);
         match &item.kind {

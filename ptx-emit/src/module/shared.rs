@@ -1,16 +1,23 @@
 //! What the functions of a module have in common while they are built.
 
 use ptx_ast::names::Scopes;
-use ptx_ast::tables::{Gate, Modifiers, TargetInfo};
-use ptx_ast::{Diagnostic, ISA, Instruction, Item, Module, Name, Opcode, Type, Version};
+use ptx_ast::tables::{Gate, Modifiers, Presence, TargetInfo};
+use ptx_ast::{
+    Diagnostic, Function, ISA, Instruction, Item, ItemKind, Module, Name, Opcode, StateSpace, Type, Version,
+};
 use ptx_check::codes;
 use rustc_hash::FxHashMap;
 
+use super::inherited::Inherited;
 use crate::error::{Caller, Fault, Result};
+use crate::mark::fresh_owner;
 use crate::names::Prefixes;
+use crate::prototype::parameter_types;
 
 #[derive(Debug)]
 pub(crate) struct Shared {
+    /// Tells its functions, variables and files from those of every other module.
+    pub id: u32,
     pub errors: Vec<Diagnostic>,
     pub symbols: Scopes,
     pub prefixes: Prefixes,
@@ -20,6 +27,11 @@ pub(crate) struct Shared {
     pub target: Option<&'static TargetInfo>,
     pub lowest_version: Version,
     pub fixed_version: Option<(Version, Caller)>,
+    pub inherited: Inherited,
+    /// The types of the parameters of each device function.
+    pub parameter_types: FxHashMap<Name, Vec<Type>>,
+    /// For an instruction without a state space, the same with each that it can have.
+    pub with_spaces: FxHashMap<(Opcode, Modifiers, Presence), Vec<(StateSpace, Instruction)>>,
     available: FxHashMap<(Opcode, Modifiers), bool>,
 }
 
@@ -29,10 +41,20 @@ pub(super) fn newest_version() -> Version {
 
 impl Shared {
     pub(super) fn new(module: &Module, lowest_version: Version) -> Self {
-        let address_type = if module.address_size() == Some(32) { Type::U32 } else { Type::U64 };
-        let (errors, symbols, prefixes, available) = Default::default();
-        let target = module.target();
-        Self { errors, symbols, prefixes, address_type, target, lowest_version, fixed_version: None, available }
+        Self {
+            id: fresh_owner(),
+            errors: Vec::new(),
+            symbols: Scopes::new(),
+            prefixes: Prefixes::default(),
+            address_type: if module.address_size() == Some(32) { Type::U32 } else { Type::U64 },
+            target: module.target(),
+            lowest_version,
+            fixed_version: None,
+            inherited: Inherited::default(),
+            parameter_types: FxHashMap::default(),
+            with_spaces: FxHashMap::default(),
+            available: FxHashMap::default(),
+        }
     }
 
     /// Keeps the error, if there is one.
@@ -56,6 +78,15 @@ impl Shared {
         for id in self.symbols.declare_item(item) {
             let claimed = self.prefixes.claim(&self.symbols[id]);
             self.report(claimed, caller);
+        }
+        if let ItemKind::Function(function) = &item.kind {
+            self.note_signature(function);
+        }
+    }
+
+    pub fn note_signature(&mut self, function: &Function) {
+        if !function.is_kernel() {
+            self.parameter_types.insert(function.name.clone(), parameter_types(&function.signature));
         }
     }
 

@@ -1,0 +1,165 @@
+//! Gives each constant of an instruction the type of its operand.
+
+use ptx_ast::meaning::{ResolvedForm, Slot};
+use ptx_ast::tables::{Accepts, Literals};
+use ptx_ast::{Expr, FloatKind, Instruction, Operand, Type, Visit, visit};
+use ptx_check::codes;
+
+use crate::Value;
+use crate::constant::Number;
+use crate::error::{Fault, Result};
+use crate::function::Emitter;
+use crate::types::{self, Kind};
+
+/// Who wrote the constants of an instruction.
+#[derive(Clone, Copy)]
+pub(super) enum Author<'a> {
+    /// They are Rust numbers, which mean their value.
+    Rust,
+    /// They are literals, which mean what PTX says and are never converted, but for the operands of a template.
+    Text(&'a [Operand]),
+}
+
+impl Author<'_> {
+    fn is_rust(self, constant: &Operand) -> bool {
+        fn has(operands: &[Operand], constant: &Operand) -> bool {
+            operands.iter().any(|operand| operand == constant || has(operand.children(), constant))
+        }
+        if let Self::Text(operands) = self { has(operands, constant) } else { true }
+    }
+}
+
+/// What one scalar of an instruction takes.
+#[derive(Clone, Copy)]
+struct Scalar {
+    ty: Type,
+    /// The size of its register, which holds several values of some types.
+    bits: u32,
+    literals: Literals,
+    takes_register: bool,
+}
+
+impl Scalar {
+    fn plain(ty: Type) -> Self {
+        Self { ty, bits: ty.bits(), literals: ty.type_info().literals, takes_register: true }
+    }
+
+    /// The number whose literal means this one here, and the type that it is read as.
+    fn fit(self, number: Number) -> Result<(Number, Type)> {
+        let is_packed =
+            Kind::of(self.ty) == Kind::Packed || Kind::of(self.ty) == Kind::Float && self.ty.bits() < self.bits;
+        let is_taken = self.literals.contains(number.literal());
+        let ty = match (self.ty, number) {
+            (Type::Tf32, _) => Type::F32,
+            // The coordinates of a texture.
+            (Type::B32, Number::Double(_)) if is_taken => Type::F32,
+            _ if is_packed && is_taken && (number.as_integer().is_some() || number.to_parts().1 == 0) => {
+                Type::untyped(self.bits).unwrap_or(self.ty)
+            }
+            _ if is_packed => return Err(number.wrong_kind(self.ty)),
+            _ => self.ty,
+        };
+        Ok((number.fit_bits(ty)?, ty))
+    }
+}
+
+impl Emitter<'_> {
+    /// Fits an operand that is a constant, or the constants in it. One that takes none is left to the checker.
+    pub(super) fn fit_constants(&mut self, slot: &Slot, operand: &mut Operand, author: Author) -> Result<()> {
+        let Some(ty) = slot.ty.filter(|_| slot.is_source() && slot.accepts(Accepts::IMM)) else { return Ok(()) };
+        let (bits, literals) = (slot.takes.bits(), slot.takes.literals);
+        let whole = Scalar { ty, bits, literals, takes_register: slot.accepts(Accepts::REG) };
+        match operand {
+            Operand::Vector(elements) => {
+                let piece = slot.element_type(elements.len()).filter(|&piece| piece != ty);
+                let scalar = piece.map_or(whole, Scalar::plain);
+                elements.iter_mut().try_for_each(|element| self.fit_constant(scalar, element, author))
+            }
+            Operand::Offset(sum) if types::is_integer(ty) => {
+                number_of(&sum.offset.clone().into())?.map(|offset| offset.fit_bits(ty)).transpose().map(drop)
+            }
+            _ => self.fit_constant(whole, operand, author),
+        }
+    }
+
+    /// If the instruction is a call of something known, the types of the parameters.
+    pub(super) fn parameter_types(&self, form: &ResolvedForm, call: &Instruction) -> Option<Vec<Type>> {
+        form.slots.iter().find(|slot| slot.accepts(Accepts::CALLEE))?;
+        let fields = call.operand_fields();
+        let name = |kind| form.operand_taking(&fields, kind)?.as_name();
+        match name(Accepts::PROTOTYPE) {
+            Some(label) => self.draft.call_prototypes.get(label).cloned(),
+            None => self.module.parameter_types.get(name(Accepts::CALLEE)?).cloned(),
+        }
+    }
+
+    pub(super) fn fit_arguments(
+        &mut self,
+        types: Option<&[Type]>,
+        values: &mut [Operand],
+        author: Author,
+    ) -> Result<()> {
+        for (index, value) in values.iter_mut().enumerate().filter(|(_, value)| value.evaluate().is_some()) {
+            match types.and_then(|types| types.get(index)) {
+                Some(&ty) => self.fit_constant(Scalar::plain(ty), value, author)?,
+                None if author.is_rust(value) => {
+                    let message = format!("no parameter gives the constant {value} a type");
+                    return Err(Fault::new(codes::CALL, message).help("declare the callee first, or pass a register"));
+                }
+                None => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn fit_constant(&mut self, scalar: Scalar, operand: &mut Operand, author: Author) -> Result<()> {
+        let Some(number) = number_of(operand)? else { return Ok(()) };
+        let is_rust = author.is_rust(operand);
+        if !is_rust && !scalar.literals.contains(number.literal()) {
+            return Ok(());
+        }
+        let (fitted, ty) = scalar.fit(number)?;
+        // ptxas extends a literal to 128 bits with zeros.
+        let is_cut = ty == Type::B128 && number.is_negative();
+        let has_literal = !matches!(fitted, Number::Half(_)) && scalar.literals.contains(fitted.literal());
+        if (is_cut || !has_literal) && scalar.takes_register {
+            let ty = if Kind::of(ty) == Kind::Float { ty } else { types::untyped(ty) };
+            *operand = self.copy(ty, Value::loose(number))?.plain().into();
+        } else if is_rust && fitted.literal() != number.literal() {
+            *operand = fitted.operand();
+        }
+        Ok(())
+    }
+}
+
+/// The value of a constant. An expression without one is left to the checker.
+fn number_of(operand: &Operand) -> Result<Option<Number>> {
+    use ptx_ast::Value::{Double, Signed, Single, Unsigned};
+    let Some(Ok(value)) = operand.evaluate() else { return Ok(None) };
+    Ok(Some(match (value, operand) {
+        (Unsigned(value), Operand::Int(literal)) if !literal.negative => Number::Unsigned(value),
+        // `~0` and `-1U` are masks like `-1`.
+        (Unsigned(value), _) => Number::Signed(value as i64),
+        (Signed(value), _) => Number::Signed(value),
+        (Single(value), _) => Number::Single(value),
+        (Double(_), Operand::Expr(expr)) if has_single(expr) => {
+            let message = format!("`{expr}` computes with the bits of a 32-bit float, not with its value");
+            return Err(Fault::new(codes::FLOAT_BITS, message).help("work it out in Rust, or use an `f64`"));
+        }
+        (Double(value), _) => Number::Double(value),
+    }))
+}
+
+fn has_single(expr: &Expr) -> bool {
+    struct Search(bool);
+
+    impl Visit<'_> for Search {
+        fn visit_expr(&mut self, expr: &Expr) {
+            self.0 |= matches!(expr, Expr::Float(float) if float.kind() == FloatKind::Single);
+            visit::visit_expr(self, expr);
+        }
+    }
+    let mut search = Search(false);
+    search.visit_expr(expr);
+    search.0
+}

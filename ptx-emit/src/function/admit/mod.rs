@@ -1,0 +1,157 @@
+//! The one way in for code of the user's, which gives it the protection of the typed operations.
+//!
+//! `emit`, `asm` and `push` all end here. What an instruction takes comes from the spec; only the rewriting of loads and
+//! stores knows opcodes.
+
+mod constants;
+mod pointers;
+mod transfers;
+
+use ptx_ast::meaning::Slot;
+use ptx_ast::tables::Shape;
+use ptx_ast::{Guard, ISA, Instruction, Name, Operand, Origin, Spacing, Statement, StatementKind, VisitMut};
+use ptx_check::codes;
+
+use super::Emitter;
+use crate::error::{Fault, Result};
+use crate::mark::{Claim, Found, Unmark, pointer_space};
+use constants::Author;
+pub(super) use transfers::vector_of;
+
+impl Emitter<'_> {
+    /// Refuses the names of other functions and modules in what `visit` shows the claim.
+    #[inline]
+    pub fn claim(&mut self, visit: impl FnOnce(&mut Claim)) -> Result<Found> {
+        let mut claim = Claim::new(self.module.id, Some((self.draft.id, &self.draft.head.kind.name)));
+        visit(&mut claim);
+        let found = claim.finish()?;
+        found.items.iter().for_each(|name| self.note_use(name));
+        Ok(found)
+    }
+
+    /// The plain name of a function or variable of this module.
+    pub fn item(&mut self, name: &Name) -> Result<Name> {
+        let mut name = name.clone();
+        self.claim(|claim| claim.visit_name_mut(&mut name)).map(|_| name)
+    }
+
+    /// Appends an instruction that was written in Rust.
+    #[inline]
+    pub fn admit(&mut self, guard: Option<Guard>, mut instruction: Instruction) -> Result<()> {
+        let found = self.claim(|claim| claim.visit_instruction_mut(&mut instruction))?;
+        self.lower(self.placed(guard, instruction), &found, Author::Rust)
+    }
+
+    /// Appends any statement of the user's, and reports its faults. `template` has the operands of inline assembly.
+    pub fn adopt(&mut self, mut statement: Statement, template: Option<&[Operand]>) {
+        let origin = statement.origin();
+        let is_old = template.is_none() && self.module.inherited.has(&statement);
+        if template.is_some() || origin == Origin::Unknown && !is_old {
+            self.report(no_dropped_modifier(&statement));
+            statement.set_origin(Origin::Rust(self.caller));
+        }
+        if let StatementKind::Block(inner) = &mut statement.kind {
+            let start = self.draft.position();
+            self.draft.symbols.enter_block([]);
+            std::mem::take(inner).into_iter().for_each(|inner| self.adopt(inner, template));
+            self.draft.symbols.leave_block();
+            *inner = self.draft.take_from(start);
+            return self.draft.push(statement);
+        }
+
+        let found = self.claim(|claim| claim.visit_statement_mut(&mut statement));
+        let found = self.report(found);
+        // What was there before is not judged again, unless the user has put a handle in it.
+        if statement.instruction().is_some() && (!is_old || found.as_ref().is_none_or(|found| found.handles)) {
+            let is_text = template.is_some() || origin.span().is_some();
+            let author = if is_text { Author::Text(template.unwrap_or_default()) } else { Author::Rust };
+            let lowered = found.map(|found| self.lower(statement, &found, author)).transpose();
+            self.report(lowered);
+            return;
+        }
+        let declared = self.draft.declare(&statement);
+        // What the builder made, and `take_statements` gave out, has the builder's own names.
+        if !matches!(origin, Origin::Rust(_)) {
+            self.report(declared);
+        }
+        self.draft.push(statement);
+    }
+
+    /// Appends a load or store of the builder's own, in a shape that ptxas compiles rightly.
+    pub fn transfer(&mut self, instruction: impl Into<Instruction>) -> Result<()> {
+        self.lower(self.placed(None, instruction.into()), &Found::default(), Author::Rust)
+    }
+
+    #[inline]
+    fn placed(&self, guard: Option<Guard>, instruction: Instruction) -> Statement {
+        let kind = StatementKind::Instruction { guard: guard.map(Box::new), instruction };
+        Statement::placed(kind, Origin::Rust(self.caller), Spacing::NewLine)
+    }
+
+    /// Appends an instruction whose names have been claimed, after what prepares its operands in fresh registers.
+    fn lower(&mut self, mut statement: Statement, found: &Found, author: Author) -> Result<()> {
+        if let StatementKind::Instruction { guard, instruction } = &mut statement.kind {
+            if let Some(pieces) = self.reshape_transfer(instruction)? {
+                let lower = |piece| self.lower(self.placed(guard.as_deref().cloned(), piece), found, author);
+                return pieces.into_iter().try_for_each(lower);
+            }
+            if found.pointers {
+                self.name_spaces(instruction)?;
+            }
+            if found.pointers || found.constants {
+                self.fit_operands(instruction, author)?;
+            }
+        }
+        self.draft.push(statement);
+        Ok(())
+    }
+
+    /// An instruction that has no form is left to the checker, which says why.
+    fn fit_operands(&mut self, instruction: &mut Instruction, author: Author) -> Result<()> {
+        let resolved = instruction.resolved();
+        let Some(form) = resolved.form_for(&instruction.operand_fields()) else {
+            Unmark.visit_instruction_mut(instruction);
+            return Ok(());
+        };
+        let parameters = self.parameter_types(form, instruction);
+        let mut fields = instruction.operand_fields_mut();
+        for slot in &form.slots {
+            match fields[usize::from(slot.info.field)].as_deref_mut() {
+                None | Some(Operand::Name(_)) => {}
+                Some(Operand::List(values)) if slot.is_source() => {
+                    self.fit_arguments(parameters.as_deref(), values, author)?;
+                }
+                Some(operand) => for_each_part(slot, operand, false, &mut |slot, part, is_in_tuple| {
+                    let Some(space) = pointer_space(part) else { return self.fit_constants(slot, part, author) };
+                    let place = pointers::Place { mnemonic: &resolved.mnemonic, form, slot, is_in_tuple };
+                    self.fit_pointer(place, space, part)
+                })?,
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Calls `visit` with an operand or with each of its named parts, and says whether that stands inside `[a, b]`.
+fn for_each_part(
+    slot: &Slot,
+    operand: &mut Operand,
+    is_in_tuple: bool,
+    visit: &mut impl FnMut(&Slot, &mut Operand, bool) -> Result<()>,
+) -> Result<()> {
+    match slot.parts(operand) {
+        None => visit(slot, operand, is_in_tuple),
+        Some(([only], _)) if operand.children().is_empty() => for_each_part(only, operand, is_in_tuple, visit),
+        Some((slots, _)) => {
+            let mut parts = slots.iter().zip(operand.children_mut());
+            parts.try_for_each(|(inner, part)| for_each_part(inner, part, slot.info.shape == Shape::Tuple, visit))
+        }
+    }
+}
+
+/// The parser's note of a modifier that ptxas skips is part of the origin, so the checker would never see it.
+fn no_dropped_modifier(statement: &Statement) -> Result<()> {
+    let Some((word, instruction)) = statement.dropped_modifier().zip(statement.instruction()) else { return Ok(()) };
+    let message = format!("`{}` does nothing in `{}`", ISA.text(word), instruction.mnemonic());
+    Err(Fault::new(codes::QUIRK, message).help("leave it out"))
+}

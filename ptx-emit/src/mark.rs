@@ -1,0 +1,151 @@
+//! What a handle leaves on its name when it becomes an operand: who made it, and a pointer's state space.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use ptx_ast::{Modifier, Name, Operand, StateSpace, VisitMut, glue, visit_mut};
+use ptx_check::codes;
+
+use crate::error::{Fault, Result};
+
+/// An identity for a function or module, which is not repeated before sixteen million others.
+pub(crate) fn fresh_owner() -> u32 {
+    static NEXT: AtomicU32 = AtomicU32::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed) % 0xFF_FFFF + 1
+}
+
+/// What a name stands for, with the identity of its owner.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Mark {
+    /// A register or label of a function.
+    Local(u32),
+    /// The register of a pointer into a state space, where `None` is generic.
+    Pointer(u32, Option<StateSpace>),
+    /// A function or variable of a module.
+    Item(u32),
+}
+
+impl Mark {
+    #[inline(always)]
+    pub fn on(self, name: &Name) -> Name {
+        let (owner, kind) = match self {
+            Self::Local(owner) => (owner, 0),
+            Self::Item(owner) => (owner, 1),
+            Self::Pointer(owner, space) => (owner, space.map_or(2, |space| 3 + space.index() as u32)),
+        };
+        glue::marked(name, owner << 8 | kind)
+    }
+
+    #[inline(always)]
+    pub fn of(name: &Name) -> Option<Self> {
+        let mark = glue::mark_of(name);
+        Some(match (mark >> 8, mark as u8) {
+            (0, _) => return None,
+            (owner, 0) => Self::Local(owner),
+            (owner, 1) => Self::Item(owner),
+            (owner, 2) => Self::Pointer(owner, None),
+            (owner, kind) => Self::Pointer(owner, Some(StateSpace::ALL[usize::from(kind - 3)])),
+        })
+    }
+}
+
+/// The state space of the pointer that an operand was made from, if it was.
+#[inline]
+pub(crate) fn pointer_space(operand: &Operand) -> Option<Option<StateSpace>> {
+    if let Mark::Pointer(_, space) = Mark::of(operand.as_address()?.base.as_ref()?)? { Some(space) } else { None }
+}
+
+/// Takes all marks off a part of the tree.
+pub(crate) struct Unmark;
+
+impl VisitMut for Unmark {
+    fn visit_name_mut(&mut self, name: &mut Name) {
+        glue::unmark(name);
+    }
+
+    fn visit_declared_name_mut(&mut self, name: &mut Name) {
+        glue::unmark(name);
+    }
+}
+
+/// Goes through what is about to enter a module, and refuses the names of other owners.
+///
+/// It takes the marks off, but for those of pointers, which the instruction has yet to be compared with.
+#[derive(Default)]
+pub(crate) struct Claim<'a> {
+    module: u32,
+    /// The identity and name of the function, unless this is module scope.
+    function: Option<(u32, &'a Name)>,
+    fault: Option<Fault>,
+    pub found: Found,
+}
+
+/// What a [`Claim`] has come across.
+#[derive(Default)]
+pub(crate) struct Found {
+    pub handles: bool,
+    pub pointers: bool,
+    pub constants: bool,
+    /// The functions and variables of the module.
+    pub items: Vec<Name>,
+}
+
+impl<'a> Claim<'a> {
+    #[inline]
+    pub fn new(module: u32, function: Option<(u32, &'a Name)>) -> Self {
+        Self { module, function, ..Self::default() }
+    }
+
+    #[inline]
+    pub fn finish(self) -> Result<Found> {
+        self.fault.map_or(Ok(self.found), Err)
+    }
+
+    #[inline]
+    fn is_function(&self, owner: u32) -> bool {
+        self.function.is_some_and(|function| function.0 == owner)
+    }
+
+    #[cold]
+    fn refuse(&mut self, name: &Name, mark: Mark) {
+        let fault = match (mark, self.function) {
+            (Mark::Item(_), _) => Fault::new(codes::UNDECLARED, format!("`{name}` was made for another module"))
+                .help("`find_global` and `find_function` give what this module has by that name"),
+            (_, Some((_, function))) => Fault::foreign(name, function),
+            (_, None) => Fault::new(codes::UNDECLARED, format!("`{name}` was made for another function")),
+        };
+        self.fault.get_or_insert(fault);
+    }
+}
+
+impl VisitMut for Claim<'_> {
+    #[inline]
+    fn visit_name_mut(&mut self, name: &mut Name) {
+        let Some(mark) = Mark::of(name) else { return };
+        self.found.handles = true;
+        match mark {
+            Mark::Pointer(owner, _) if self.is_function(owner) => return self.found.pointers = true,
+            Mark::Local(owner) if self.is_function(owner) => {}
+            Mark::Item(owner) if owner == self.module => self.found.items.push(Name::new(name.as_str())),
+            _ => self.refuse(name, mark),
+        }
+        glue::unmark(name);
+    }
+
+    /// To declare a function or variable under the name that it has in another module is how two modules meet.
+    fn visit_declared_name_mut(&mut self, name: &mut Name) {
+        if !matches!(Mark::of(name), Some(Mark::Item(_))) {
+            self.visit_name_mut(name);
+        }
+        glue::unmark(name);
+    }
+
+    #[inline]
+    fn visit_operand_mut(&mut self, operand: &mut Operand) {
+        match operand {
+            Operand::Name(name) => return self.visit_name_mut(name),
+            Operand::Int(_) | Operand::Float(_) | Operand::Expr(_) | Operand::Offset(_) => self.found.constants = true,
+            _ => {}
+        }
+        visit_mut::visit_operand_mut(self, operand);
+    }
+}
