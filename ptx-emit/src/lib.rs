@@ -18,6 +18,7 @@
 //! # Ok::<(), ptx_emit::BuildError>(())
 //! ```
 
+mod aggregate;
 mod constant;
 mod data;
 mod error;
@@ -31,6 +32,7 @@ mod prototype;
 mod types;
 mod value;
 
+pub use aggregate::Aggregate;
 pub use data::{Data, Global};
 pub use error::BuildError;
 pub use function::{FunctionBuilder, Guarded, If, Label, Loop, Relation, edit_with_builder};

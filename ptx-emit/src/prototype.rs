@@ -2,6 +2,7 @@
 
 use ptx_ast::{Name, Node, Parameter, Signature, StateSpace, Storage, Type, Vector};
 
+use crate::Aggregate;
 use crate::types::{self, Kind};
 
 /// The types that a device function takes and returns.
@@ -25,14 +26,39 @@ impl Prototype {
     }
 
     /// Adds a C structure that is passed by value. A call gives one argument for each field.
-    pub fn struct_param(mut self, fields: &[Type]) -> Self {
-        self.parameters.push(Slot::structure(fields));
+    pub fn struct_param(self, fields: &[Type]) -> Self {
+        self.aggregate_param(&Aggregate::new(fields))
+    }
+
+    /// As [`Prototype::struct_param`], for a structure with any layout.
+    pub fn aggregate_param(mut self, aggregate: &Aggregate) -> Self {
+        self.parameters.push(Slot::aggregate(aggregate));
         self
     }
 
     /// Sets the return values. Several are returned as a C structure.
     pub fn returns(self, types: &[Type]) -> Self {
         Self { results: Slot::results(types), ..self }
+    }
+
+    /// Makes it return a structure with any layout and any number of fields.
+    pub fn returns_aggregate(self, aggregate: &Aggregate) -> Self {
+        Self { results: vec![Slot::aggregate(aggregate)], ..self }
+    }
+
+    /// The result that is written through an address, which comes before all arguments.
+    pub(crate) fn result_by_reference(&self) -> Option<&Slot> {
+        self.results.first().filter(|slot| slot.by_reference)
+    }
+
+    /// The prototype as it is declared, with an `address` in place of all that goes by reference.
+    pub(crate) fn as_passed(&self, address: Type) -> Self {
+        let parameters = self.result_by_reference().into_iter().chain(&self.parameters);
+        let results = self.results.iter().filter(|slot| !slot.by_reference);
+        Self {
+            parameters: parameters.map(|slot| slot.as_passed(address)).collect(),
+            results: results.cloned().collect(),
+        }
     }
 
     /// The prototype of a function that was not built here, unless a parameter is too large to pass in registers.
@@ -42,9 +68,10 @@ impl Prototype {
     }
 
     /// The signature of a declaration, with each parameter named by `name`.
-    pub(crate) fn signature(&self, mut name: impl FnMut() -> Name) -> Signature {
+    pub(crate) fn signature(&self, address: Type, mut name: impl FnMut() -> Name) -> Signature {
+        let Self { parameters, results } = self.as_passed(address);
         let mut declare = |slots: &[Slot]| slots.iter().map(|slot| Node::new(slot.parameter(name()))).collect();
-        Signature { results: declare(&self.results), parameters: declare(&self.parameters), ..Signature::default() }
+        Signature { results: declare(&results), parameters: declare(&parameters), ..Signature::default() }
     }
 }
 
@@ -84,6 +111,8 @@ pub(crate) struct Slot {
     pub storage: Storage,
     pub length: Option<u64>,
     pub fields: Vec<Field>,
+    /// Whether it stays in the caller's memory, and only its generic address is passed.
+    pub by_reference: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,52 +120,82 @@ pub(crate) struct Field {
     pub ty: Type,
     /// The type that it is converted to on the way.
     pub stored: Type,
-    pub offset: u32,
+    pub offset: u64,
+    /// The type of each access: `stored`, or that of the equal pieces in which it is moved.
+    pub piece: Type,
+}
+
+impl Field {
+    /// A field in a parameter with this alignment.
+    fn new(ty: Type, stored: Type, offset: u64, align: u32) -> Self {
+        // ptxas moves only the low half of a `.b128` parameter.
+        const WIDEST: u32 = 8;
+        let bytes = 1 << offset.trailing_zeros().min(align.max(1).ilog2()).min(WIDEST.ilog2());
+        let piece = Type::untyped(8 * bytes).filter(|_| bytes < types::size(stored)).unwrap_or(stored);
+        Self { ty, stored, offset, piece }
+    }
+
+    /// The offset of each access.
+    pub fn offsets(&self) -> impl Iterator<Item = u64> + use<> {
+        (self.offset..self.offset + u64::from(types::size(self.stored))).step_by(types::size(self.piece) as usize)
+    }
 }
 
 impl Slot {
-    /// A scalar of a device function. Short integers are extended to 32 bits; other odd sizes travel as structures.
+    /// A scalar of a device function. Short integers are extended to 32 bits.
+    ///
+    /// CUDA's types for halves, for smaller floats and for packed values are structures.
     pub fn scalar(ty: Type) -> Self {
         match (Kind::of(ty), ty.bits()) {
+            (Kind::Packed, _) if ty != Type::Tf32 => Self::aggregate(&Aggregate::new(&[ty])),
             (_, 32 | 64) => Self::plain(types::untyped(ty), ty, ty),
             (Kind::Signed, _) => Self::plain(Type::B32, ty, Type::S32),
             (Kind::Pred | Kind::Unsigned | Kind::Bits, ..32) => Self::plain(Type::B32, ty, Type::U32),
-            _ => Self::structure(&[ty]),
+            _ => Self::aggregate(&Aggregate::new(&[ty])),
         }
     }
 
     /// A scalar of a kernel, which has the size that it has on the host.
     pub fn kernel_scalar(ty: Type) -> Self {
         let stored = types::stored(ty);
-        if ty.bits() > 64 { Self::structure(&[ty]) } else { Self::plain(types::moved(stored), ty, stored) }
+        if ty.bits() > 64 {
+            Self::aggregate(&Aggregate::new(&[ty]))
+        } else {
+            Self::plain(types::moved(stored), ty, stored)
+        }
     }
 
     fn plain(declared: Type, ty: Type, stored: Type) -> Self {
-        let fields = vec![Field { ty, stored, offset: 0 }];
-        Self { storage: Storage::new(StateSpace::Param, declared), length: None, fields }
+        let fields = vec![Field { ty, stored, offset: 0, piece: stored }];
+        Self { storage: Storage::new(StateSpace::Param, declared), length: None, fields, by_reference: false }
     }
 
-    pub fn structure(types: &[Type]) -> Self {
-        let mut end = 0u32;
-        let place = |&ty: &Type| {
-            let offset = end.next_multiple_of(types::size(ty));
-            end = offset + types::size(ty);
-            Field { ty, stored: types::stored(ty), offset }
-        };
-        let fields = types.iter().map(place).collect();
-        let align = types.iter().copied().map(types::size).max().unwrap_or(1);
-        Self { fields, ..Self::bytes(end.max(1).next_multiple_of(align).into(), align) }
+    pub fn aggregate(aggregate: &Aggregate) -> Self {
+        let align = aggregate.alignment();
+        let fields = aggregate.fields.iter().map(|&(ty, offset)| Field::new(ty, types::stored(ty), offset, align));
+        Self { fields: fields.collect(), by_reference: aggregate.by_reference, ..Self::bytes(aggregate.size(), align) }
     }
 
     pub fn bytes(size: u64, align: u32) -> Self {
-        Self { storage: Storage::new(StateSpace::Param, Type::B8).align(align), length: Some(size), fields: Vec::new() }
+        let storage = Storage::new(StateSpace::Param, Type::B8).align(align);
+        Self { storage, length: Some(size), fields: Vec::new(), by_reference: false }
+    }
+
+    /// The state space of its declaration.
+    pub fn space(&self) -> Option<StateSpace> {
+        Some(self.storage.space)
+    }
+
+    /// Itself, or the `address` that takes its place in a call.
+    pub fn as_passed(&self, address: Type) -> Self {
+        if self.by_reference { Self::scalar(address) } else { self.clone() }
     }
 
     pub fn results(types: &[Type]) -> Vec<Self> {
         match *types {
             [] => Vec::new(),
             [ty] => vec![Self::scalar(ty)],
-            _ => vec![Self::structure(types)],
+            _ => vec![Self::aggregate(&Aggregate::new(types))],
         }
     }
 
@@ -151,8 +210,12 @@ impl Slot {
             |&word: &Type| storage.align >= Some(types::size(word)) && bytes.is_multiple_of(types::size(word));
         let word = [Type::B64, Type::B32, Type::B16].into_iter().find(is_word).filter(|_| storage.ty == Type::B8);
         let ty = word.unwrap_or(storage.ty);
-        let fields = (0..bytes).step_by(types::size(ty) as usize).map(|offset| Field { ty, stored: ty, offset });
-        Some(Self { storage, length, fields: fields.collect() })
+        let field = |offset| match storage.space {
+            StateSpace::Reg => Field { ty, stored: ty, offset, piece: ty },
+            _ => Field::new(ty, ty, offset, types::size(ty)),
+        };
+        let fields = (0..bytes.into()).step_by(types::size(ty) as usize).map(field).collect();
+        Some(Self { storage, length, fields, by_reference: false })
     }
 
     pub fn parameter(&self, name: Name) -> Parameter {

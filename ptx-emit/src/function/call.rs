@@ -1,9 +1,10 @@
 //! Calls and returns, with their `.param` sequences.
 
-use ptx_ast::instructions::{Call, Ret, St};
-use ptx_ast::{Address, CallPrototype, Declaration, Name, Operand, StateSpace, Type, Variable};
+use ptx_ast::instructions::{Call, Cvta, Ret, St};
+use ptx_ast::{Address, CallPrototype, Declaration, Name, Operand, Parameter, StateSpace, Storage, Type, Variable};
 
 use super::draft::{LABELS, PARAMETERS};
+use super::emitter::written_type;
 use super::{Emitter, FunctionBuilder};
 use crate::error::{Fault, Result};
 use crate::prototype::{Field, Slot};
@@ -55,10 +56,11 @@ impl FunctionBuilder<'_> {
         self.attempt(|emitter| {
             emitter.draft.returns.iter_mut().for_each(|(_, has_returned)| *has_returned = true);
             let slots = emitter.draft.prototype.results.clone();
-            let mut operands = emitter.prepare_slots("`ret`", &slots, &values)?;
-            for (index, slot) in slots.iter().enumerate() {
-                let name = emitter.draft.head.kind.signature.results[index].kind.name.clone();
-                emitter.write_slot(&name, slot, &mut operands);
+            let operands = emitter.prepare_slots("`ret`", &slots, &values)?;
+            for (index, (slot, operands)) in slots.iter().zip(&operands).enumerate() {
+                let declared = || (emitter.draft.head.kind.signature.results[index].kind.name.clone(), slot.space());
+                let (base, space) = emitter.draft.result_address.map_or_else(declared, |it| (it.plain_name(), None));
+                emitter.write_slot(&base, space, slot, operands);
             }
             emitter.push(Ret::new());
             Ok(())
@@ -74,81 +76,155 @@ fn result_types(prototype: &Prototype) -> Vec<Type> {
     fields(&prototype.results).map(|field| field.ty).collect()
 }
 
-fn field_address(name: &Name, field: &Field) -> Operand {
-    if field.offset == 0 { Address::new(name) } else { Address::new(name).offset(field.offset) }.into()
-}
-
-type Operands = std::vec::IntoIter<Checked>;
-
 impl Emitter<'_> {
     /// Conversions stay outside the block, since nothing may part the stores and loads from their call.
     fn call(&mut self, target: &Name, is_indirect: bool, prototype: &Prototype, values: &[Value]) -> Result<Vec<Reg>> {
         let what = if is_indirect { "the prototype".into() } else { format!("`{target}`") };
         let mut operands = self.prepare_slots(&what, &prototype.parameters, values)?;
+        for (slot, operands) in prototype.parameters.iter().zip(&mut operands).filter(|(slot, _)| slot.by_reference) {
+            let (copy, address) = self.temporary(slot)?;
+            self.write_slot(&copy, Some(StateSpace::Local), slot, operands);
+            *operands = vec![address.plain()];
+        }
+        let result = prototype.result_by_reference().map(|slot| self.temporary(slot)).transpose()?;
+        operands.splice(..0, result.iter().map(|(_, address)| vec![address.plain()]));
+
+        let passed = prototype.as_passed(self.module.address_type);
+        let mut pieces = self.call_block(target, is_indirect, &passed, &operands)?;
+        if let Some(((copy, _), slot)) = result.zip(prototype.result_by_reference()) {
+            pieces = self.read_slot(&copy, Some(StateSpace::Local), slot)?;
+        }
+        self.assemble(fields(&prototype.results), &pieces)
+    }
+
+    /// The call with its `.param` variables. It gives the pieces of the return values.
+    fn call_block(
+        &mut self,
+        target: &Name,
+        is_indirect: bool,
+        passed: &Prototype,
+        operands: &[Vec<Checked>],
+    ) -> Result<Vec<Reg>> {
         let start = self.draft.position();
-        let (arguments, results) =
-            (self.declare_slots(&prototype.parameters)?, self.declare_slots(&prototype.results)?);
+        let mut declare = |slots: &[Slot]| -> Result<Vec<Name>> {
+            slots.iter().map(|slot| self.declare_slot(slot, slot.storage.space)).collect()
+        };
+        let (arguments, results) = (declare(&passed.parameters)?, declare(&passed.results)?);
         let mut call = Call::new(target).arguments(Operand::list(&arguments));
         call.results = (!results.is_empty()).then(|| Operand::list(&results));
         if is_indirect {
             let label = self.fresh_name(LABELS)?.name();
             call.prototype = Some((&label).into());
-            self.statement(CallPrototype { label, signature: prototype.signature(|| "_".into()) });
+            let signature = passed.signature(self.module.address_type, || "_".into());
+            self.statement(CallPrototype { label, signature });
         }
-        for (name, slot) in arguments.iter().zip(&prototype.parameters) {
-            self.write_slot(name, slot, &mut operands);
+        for ((name, slot), operands) in arguments.iter().zip(&passed.parameters).zip(operands) {
+            self.write_slot(name, slot.space(), slot, operands);
         }
         self.push(call);
-        let mut loaded = Vec::new();
-        for (name, slot) in results.iter().zip(&prototype.results) {
-            loaded.extend(self.read_slot(name, slot)?);
+        let mut pieces = Vec::new();
+        for (name, slot) in results.iter().zip(&passed.results) {
+            pieces.extend(self.read_slot(name, slot.space(), slot)?);
         }
         self.enclose(start);
-        loaded.into_iter().map(|(ty, register)| self.restore(ty, register)).collect()
+        Ok(pieces)
     }
 
-    fn prepare_slots(&mut self, what: &str, slots: &[Slot], values: &[Value]) -> Result<Operands> {
+    /// Local memory for a structure that goes by reference, and its generic address.
+    fn temporary(&mut self, slot: &Slot) -> Result<(Name, Reg)> {
+        let name = self.in_prologue(|emitter| emitter.declare_slot(slot, StateSpace::Local))?;
+        let ty = self.module.address_type;
+        let address = self.result(ty, |d| Cvta::new(StateSpace::Local, ty, d, &name))?;
+        Ok((name, address))
+    }
+
+    fn declare_slot(&mut self, slot: &Slot, space: StateSpace) -> Result<Name> {
+        let Parameter { storage, name, dimensions, .. } = slot.parameter(self.fresh_name(PARAMETERS)?.name());
+        self.statement(Declaration::new(Storage { space, ..storage }, Variable { dimensions, ..Variable::new(&name) }));
+        Ok(name)
+    }
+
+    /// For each slot, the operands that write its pieces.
+    fn prepare_slots(&mut self, what: &str, slots: &[Slot], values: &[Value]) -> Result<Vec<Vec<Checked>>> {
         let wanted = fields(slots).count();
         if values.len() != wanted {
             return Err(Fault::count(what, wanted, values.len()));
         }
-        let operands = fields(slots).zip(values).map(|(field, &value)| self.prepare(field.ty, field.stored, value));
-        Ok(operands.collect::<Result<Vec<_>>>()?.into_iter())
-    }
-
-    fn declare_slots(&mut self, slots: &[Slot]) -> Result<Vec<Name>> {
-        let declare = |slot: &Slot| {
-            let parameter = slot.parameter(self.fresh_name(PARAMETERS)?.name());
-            let variable = Variable { dimensions: parameter.dimensions, ..Variable::new(&parameter.name) };
-            self.statement(Declaration::new(parameter.storage, variable));
-            Ok(parameter.name)
+        let mut values = values.iter();
+        let prepare = |slot: &Slot| {
+            let mut operands = Vec::new();
+            for (field, &value) in slot.fields.iter().zip(&mut values) {
+                if field.piece == field.stored {
+                    operands.push(self.prepare(field.ty, field.stored, value)?);
+                } else {
+                    let whole = self.register(written_type(field.ty, &value), value)?;
+                    operands.extend(self.cut(field.piece, whole)?.into_iter().map(Reg::plain));
+                }
+            }
+            Ok(operands)
         };
-        slots.iter().map(declare).collect()
+        slots.iter().map(prepare).collect()
     }
 
-    fn write_slot(&mut self, name: &Name, slot: &Slot, operands: &mut Operands) {
-        for (field, operand) in slot.fields.iter().zip(operands) {
-            let ty = types::moved(field.stored);
-            match slot.storage.space {
-                StateSpace::Reg => self.mov(ty, name, operand),
-                space => self.push(St::new(ty, field_address(name, field), operand).space(space)),
+    fn write_slot(&mut self, base: &Name, space: Option<StateSpace>, slot: &Slot, operands: &[Checked]) {
+        for ((ty, address), &operand) in accesses(base, slot).zip(operands) {
+            if space == Some(StateSpace::Reg) {
+                self.mov(types::moved(ty), base, operand);
+            } else {
+                let mut store = St::new(types::moved(ty), address, operand);
+                store.space = space;
+                self.push(store);
             }
         }
     }
 
-    /// Each field's type, and a register with the field as it is stored.
-    pub fn read_slot(&mut self, name: &Name, slot: &Slot) -> Result<Vec<(Type, Reg)>> {
-        let read = |field: &Field| {
-            let register = match slot.storage.space {
-                StateSpace::Reg => {
-                    let register = self.fresh(field.stored)?;
-                    self.mov(types::moved(field.stored), register.plain(), name);
-                    register
-                }
-                space => self.load(Some(space), field_address(name, field), field.stored, field.stored)?,
-            };
-            Ok((field.ty, register))
+    /// A register for each piece of each field, as it is stored.
+    pub fn read_slot(&mut self, base: &Name, space: Option<StateSpace>, slot: &Slot) -> Result<Vec<Reg>> {
+        let read = |(ty, address)| {
+            if space != Some(StateSpace::Reg) {
+                return self.load(space, address, ty, ty);
+            }
+            let register = self.fresh(ty)?;
+            self.mov(types::moved(ty), register.plain(), base);
+            Ok(register)
         };
-        slot.fields.iter().map(read).collect()
+        accesses(base, slot).map(read).collect()
     }
+
+    /// The values of fields whose pieces have been read.
+    pub fn assemble<'f>(&mut self, fields: impl Iterator<Item = &'f Field>, mut pieces: &[Reg]) -> Result<Vec<Reg>> {
+        let assemble = |field: &Field| {
+            let own;
+            (own, pieces) = pieces.split_at(field.offsets().count());
+            let stored = self.join(field.stored, own)?;
+            self.restore(field.ty, stored)
+        };
+        fields.map(assemble).collect()
+    }
+
+    /// A value in pieces of one type, the lowest bits first.
+    fn cut(&mut self, piece: Type, whole: Reg) -> Result<Vec<Reg>> {
+        let Some(half) = half_of(whole.ty()).filter(|half| half.bits() >= piece.bits()) else { return Ok(vec![whole]) };
+        let halves = self.unpack(half, whole.into())?;
+        Ok([self.cut(piece, halves[0])?, self.cut(piece, halves[1])?].concat())
+    }
+
+    /// The inverse of [`Self::cut`].
+    fn join(&mut self, ty: Type, pieces: &[Reg]) -> Result<Reg> {
+        let Some(half) = half_of(ty).filter(|_| pieces.len() > 1) else { return Ok(pieces[0]) };
+        let (low, high) = pieces.split_at(pieces.len() / 2);
+        let halves = [self.join(half, low)?.into(), self.join(half, high)?.into()];
+        self.pack(ty, &halves)
+    }
+}
+
+fn half_of(ty: Type) -> Option<Type> {
+    Type::untyped(ty.bits() / 2)
+}
+
+/// The type and the address of each access that moves a slot.
+fn accesses(base: &Name, slot: &Slot) -> impl Iterator<Item = (Type, Address)> {
+    let address =
+        |offset| if offset == 0 { Address::new(base.clone()) } else { Address::new(base.clone()).offset(offset) };
+    slot.fields.iter().flat_map(move |field| field.offsets().map(move |offset| (field.piece, address(offset))))
 }

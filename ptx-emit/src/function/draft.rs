@@ -10,13 +10,13 @@ use ptx_check::codes;
 use rustc_hash::FxHashMap;
 
 use super::control::LabelState;
-use crate::Prototype;
 use crate::error::{Caller, Fault, Result};
 use crate::mark::{Mark, Unmark, fresh_owner};
 use crate::module::Shared;
 use crate::names::{Prefixes, Series};
 use crate::prototype::parameter_types;
 use crate::types::REGISTER_CLASSES;
+use crate::{Prototype, Reg};
 
 /// The series of names that are not registers, as indices that continue those of [`REGISTER_CLASSES`].
 pub(super) const LABELS: usize = REGISTER_CLASSES.len();
@@ -47,6 +47,8 @@ pub(crate) struct Draft {
     pub(super) call_prototypes: FxHashMap<Name, Vec<Type>>,
     /// The line that declared return values, and whether anything has returned them.
     pub(super) returns: Option<(Caller, bool)>,
+    /// Where a result that goes by reference is written.
+    pub(super) result_address: Option<Reg>,
 }
 
 impl Draft {
@@ -75,6 +77,7 @@ impl Draft {
             prefixes,
             call_prototypes,
             returns,
+            result_address: None,
         };
         let claimed = draft.claim(parameters).and_then(|()| body.iter().try_for_each(|inner| draft.declare(inner)));
         claimed.expect("no name has been generated that another could clash with");

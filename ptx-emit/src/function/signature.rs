@@ -1,14 +1,16 @@
 //! Parameters, return values, linkage and launch bounds.
 
 use ptx_ast::names::{Symbol, VariableRole};
-use ptx_ast::{FunctionDirective, Linkage, Name, Node, Origin, Parameter, Pointer, Spacing, StateSpace, Type};
+use ptx_ast::{
+    Address, FunctionDirective, Linkage, Name, Node, Origin, Parameter, Pointer, Signature, Spacing, StateSpace, Type,
+};
 use ptx_check::codes;
 
 use super::draft::PARAMETERS;
 use super::{Emitter, FunctionBuilder};
 use crate::error::{Fault, Result};
 use crate::prototype::Slot;
-use crate::{Ptr, Reg, types};
+use crate::{Aggregate, Ptr, Reg, types};
 
 impl FunctionBuilder<'_> {
     /// Adds a parameter, and gives its value. Like all parameters, it is loaded at the start of the function.
@@ -40,7 +42,13 @@ impl FunctionBuilder<'_> {
     /// Adds a C structure that is passed by value, and gives the values of its fields.
     #[track_caller]
     pub fn struct_param(self, name: &str, fields: &[Type]) -> Vec<Reg> {
-        self.compute_all(fields, |emitter| emitter.loaded_param(name, Slot::structure(fields), None))
+        self.aggregate_param(name, &Aggregate::new(fields))
+    }
+
+    /// As [`struct_param`](Self::struct_param), for a structure with any layout.
+    #[track_caller]
+    pub fn aggregate_param(self, name: &str, aggregate: &Aggregate) -> Vec<Reg> {
+        self.compute_all(&aggregate.types(), |emitter| emitter.loaded_param(name, Slot::aggregate(aggregate), None))
     }
 
     /// Adds a parameter of a kernel that stays in memory, such as a tensor map, and gives a pointer to its bytes.
@@ -61,24 +69,14 @@ impl FunctionBuilder<'_> {
     /// The function traps if it runs to its end without returning them.
     #[track_caller]
     pub fn returns(self, types: &[Type]) -> Self {
-        self.attempt(|emitter| {
-            let function = &emitter.draft.head.kind;
-            if function.is_kernel() || !function.signature.results.is_empty() {
-                let reason = if function.is_kernel() { "is a kernel" } else { "has them already" };
-                return Err(Fault::new(
-                    codes::PARAMETER,
-                    format!("`{}` takes no return values: it {reason}", function.name),
-                ));
-            }
-            for slot in Slot::results(types) {
-                let result = slot.parameter(emitter.fresh_name(PARAMETERS)?.name());
-                let result = emitter.node(result);
-                emitter.draft.head.kind.signature.results.push(result);
-                emitter.draft.prototype.results.push(slot);
-                emitter.draft.returns = Some((emitter.caller, false));
-            }
-            Ok(())
-        });
+        self.attempt(|emitter| emitter.add_result(Slot::results(types).pop()));
+        self
+    }
+
+    /// As [`returns`](Self::returns), for a structure with any layout and any number of fields.
+    #[track_caller]
+    pub fn returns_aggregate(self, aggregate: &Aggregate) -> Self {
+        self.attempt(|emitter| emitter.add_result(Some(Slot::aggregate(aggregate))));
         self
     }
 
@@ -126,27 +124,65 @@ impl Emitter<'_> {
         Ok(self.loaded_param(name, slot, pointer)?[0])
     }
 
-    fn loaded_param(&mut self, name: &str, slot: Slot, pointer: Option<Pointer>) -> Result<Vec<Reg>> {
+    fn loaded_param(&mut self, name: &str, mut slot: Slot, pointer: Option<Pointer>) -> Result<Vec<Reg>> {
         slot.fields.iter().try_for_each(|field| types::register_class(field.ty).map(drop))?;
+        // A launch copies the bytes of any class.
+        slot.by_reference &= !self.draft.head.kind.is_kernel();
         let name = self.add_param(name, slot.clone(), pointer)?;
         self.in_prologue(|emitter| {
-            let loaded = emitter.read_slot(&name, &slot)?;
-            loaded.into_iter().map(|(ty, register)| emitter.restore(ty, register)).collect()
+            let pieces = if slot.by_reference {
+                let address = emitter.load_address(&name)?;
+                emitter.read_slot(&address.plain_name(), None, &slot)?
+            } else {
+                emitter.read_slot(&name, slot.space(), &slot)?
+            };
+            emitter.assemble(slot.fields.iter(), &pieces)
         })
+    }
+
+    fn load_address(&mut self, parameter: &Name) -> Result<Reg> {
+        let ty = self.module.address_type;
+        self.load(Some(StateSpace::Param), Address::new(parameter), ty, ty)
     }
 
     fn add_param(&mut self, name: &str, slot: Slot, pointer: Option<Pointer>) -> Result<Name> {
         let name = self.module.identifier(name, self.caller);
-        let parameter = self.node(Parameter { pointer, ..slot.parameter(name.clone()) });
+        let declared = slot.as_passed(self.module.address_type).parameter(name.clone());
+        let parameter = self.node(Parameter { pointer, ..declared });
         // The checker reports a duplicate.
         let symbol = Symbol::parameter(&parameter.kind, VariableRole::Parameter, parameter.origin());
         let declared = self.draft.symbols.declare(symbol).ok();
         self.draft.claim(declared)?;
-        let signature = &mut self.draft.head.kind.signature;
-        signature.parameters.push(parameter);
-        signature.omits_parameters = false;
-        self.module.note_signature(&self.draft.head.kind);
+        self.change_signature(|signature| signature.parameters.push(parameter));
         self.draft.prototype.parameters.push(slot);
         Ok(name)
+    }
+
+    fn add_result(&mut self, slot: Option<Slot>) -> Result<()> {
+        let function = &self.draft.head.kind;
+        if function.is_kernel() || !function.signature.results.is_empty() || self.draft.returns.is_some() {
+            let reason = if function.is_kernel() { "is a kernel" } else { "has them already" };
+            let message = format!("`{}` takes no return values: it {reason}", function.name);
+            return Err(Fault::new(codes::PARAMETER, message));
+        }
+        let Some(slot) = slot else { return Ok(()) };
+        let name = self.fresh_name(PARAMETERS)?.name();
+        let declared = self.node(slot.as_passed(self.module.address_type).parameter(name.clone()));
+        if slot.by_reference {
+            self.draft.result_address = Some(self.in_prologue(|emitter| emitter.load_address(&name))?);
+            self.change_signature(|signature| signature.parameters.insert(0, declared));
+        } else {
+            self.change_signature(|signature| signature.results.push(declared));
+        }
+        self.draft.prototype.results.push(slot);
+        self.draft.returns = Some((self.caller, false));
+        Ok(())
+    }
+
+    fn change_signature(&mut self, change: impl FnOnce(&mut Signature)) {
+        let function = &mut self.draft.head.kind;
+        change(&mut function.signature);
+        function.signature.omits_parameters &= function.signature.parameters.is_empty();
+        self.module.note_signature(function);
     }
 }

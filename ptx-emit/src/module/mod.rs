@@ -132,7 +132,9 @@ impl ModuleBuilder {
     pub fn extern_function(&self, name: &str, prototype: &Prototype) -> Callee {
         let name = self.identifier(name);
         let mut count = 0..;
-        let signature = prototype.signature(|| format!("{name}_param_{}", count.next().unwrap_or_default()).into());
+        let address = self.state.borrow().shared.address_type;
+        let signature =
+            prototype.signature(address, || format!("{name}_param_{}", count.next().unwrap_or_default()).into());
         let (linkage, kind, attributes) = (Some(Linkage::Extern), FunctionKind::Func, ThinVec::new());
         let function = Function { linkage, kind, attributes, name: name.clone(), signature, body: None };
         self.state.borrow_mut().add(Entry::Declared, placed(function, Spacing::NewLine), Location::caller());
