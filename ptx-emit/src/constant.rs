@@ -30,8 +30,9 @@ impl Number {
         }
     }
 
-    pub fn is_negative(self) -> bool {
-        matches!(self, Self::Signed(..0))
+    /// The upper 64 bits of an integer as a `.b128`, which no literal holds.
+    pub fn upper_half(self) -> i64 {
+        if let Self::Signed(value) = self { value >> 63 } else { 0 }
     }
 
     /// The kind of its literal.

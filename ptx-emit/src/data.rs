@@ -78,15 +78,16 @@ impl Data {
 
     /// Gives a scalar its initial value, which is a constant of its type.
     pub fn value(self, value: impl Into<Value>) -> Self {
-        let value = value.into();
-        Self { contents: Some(Contents::Values(initial(self.ty, value).map_err(|_| value))), ..self }
+        let (ty, value) = (self.ty, value.into());
+        let contents = if ty == Type::B128 { list(ty, [value]) } else { initial(ty, value).map_err(|_| value) };
+        Self { contents: Some(Contents::Values(contents)), ..self }
     }
 
     /// Gives an array its initial values, and also its length unless [`Data::array`] does.
     pub fn values(self, values: impl IntoIterator<Item = impl Into<Value>>) -> Self {
         let mut length = 0;
         let values = values.into_iter().map(Into::into).inspect(|_| length += 1);
-        let contents = Contents::Values(values.map(|value| initial(self.ty, value).map_err(|_| value)).collect());
+        let contents = Contents::Values(list(self.ty, values));
         self.with_elements(length, contents)
     }
 
@@ -108,6 +109,7 @@ impl Data {
     /// The declaration. A faulty initial value is left out, so that uses of the variable are still judged.
     pub(crate) fn into_declaration(self, name: Name) -> (Declaration, Result<()>) {
         let address = |name| SymbolAddress { name, generic: false, offset: None };
+        let is_in_halves = self.ty == Type::B128 && matches!(self.contents, Some(Contents::Values(_)));
         let initializer = self.contents.map(|contents| match contents {
             Contents::Values(values) => values.or_else(|culprit| initial(self.ty, culprit)),
             Contents::Addresses(names) => Ok(names.into_iter().map(address).collect()),
@@ -116,10 +118,28 @@ impl Data {
             Ok(initializer) => (initializer, Ok(())),
             Err(fault) => (None, Err(fault)),
         };
-        let storage = Storage { align: self.align, ..Storage::new(self.space, types::moved(types::stored(self.ty))) };
-        let variable = Variable { dimensions: self.dimension.into_iter().collect(), initializer, ..name.into() };
+        let (ty, align, dimension) = if is_in_halves {
+            let halves = self.dimension.unwrap_or(Some(1)).map(|length| length.saturating_mul(2));
+            (Type::B64, self.align.or(Some(types::size(self.ty))), Some(halves))
+        } else {
+            (types::moved(types::stored(self.ty)), self.align, self.dimension)
+        };
+        let storage = Storage { align, ..Storage::new(self.space, ty) };
+        let variable = Variable { dimensions: dimension.into_iter().collect(), initializer, ..name.into() };
         (Declaration { linkage: self.linkage, ..Declaration::new(storage, variable) }, result)
     }
+}
+
+/// The constants, or the first that does not fit. ptxas fills only the low half of a `.b128`, so that becomes two.
+fn list(ty: Type, values: impl IntoIterator<Item = Value>) -> std::result::Result<Initializer, Value> {
+    let mut list = Initializer::default();
+    for value in values {
+        list.push(initial(ty, value).map_err(|_| value)?);
+        if let Some(number) = value.number().filter(|_| ty == Type::B128) {
+            list.push(number.upper_half().into());
+        }
+    }
+    Ok(list)
 }
 
 fn initial(ty: Type, value: Value) -> Result<Initializer> {

@@ -4,7 +4,7 @@ use ptx::ast::Type::*;
 use ptx::ast::{Linkage, StateSpace, Version};
 use ptx::emit::{Data, FunctionBuilder, ModuleBuilder, Prototype};
 
-use crate::text_of;
+use crate::{one_line, text_of};
 
 #[test]
 fn declarations() {
@@ -27,6 +27,19 @@ fn declarations() {
         k.load(k.bytes_param("blob", 24, 8).cast(U32).at(5));
     });
     insta::assert_snapshot!(text_of(module));
+}
+
+#[test]
+fn an_initial_value_fills_all_128_bits() {
+    let declared = |data| {
+        let module = ModuleBuilder::new("sm_90");
+        module.declare(data);
+        one_line(text_of(module).lines().last().unwrap())
+    };
+    assert_eq!(declared(Data::global("g", B128).value(-1)), ".global .align 16 .b64 g[2] = {-1, -1};");
+    let array = Data::constant("c", B128).array(3).align(32).values([5, -2]);
+    assert_eq!(declared(array), ".const .align 32 .b64 c[6] = {5, 0, -2, -1};");
+    assert_eq!(declared(Data::global("g", B128)), ".global .b128 g;");
 }
 
 #[test]

@@ -191,8 +191,7 @@ impl Emitter<'_> {
         };
         match value.number().filter(|_| ty == Type::B128) {
             Some(number) => {
-                let upper = -i32::from(number.is_negative());
-                self.mov(ty, register.plain(), Operand::vector([Operand::from(source), upper.into()]));
+                self.mov(ty, register.plain(), Operand::vector([Operand::from(source), number.upper_half().into()]))
             }
             None => self.mov(types::moved(ty), register.plain(), source),
         }

@@ -35,7 +35,7 @@ impl FunctionBuilder<'_> {
         Ptr::new(global.space, global.ty, base)
     }
 
-    /// The pointer `index` elements further on. The index has any integer type, and is extended by its sign.
+    /// The pointer `index` elements further on. The index has any integer type, and is extended by its sign or with zeros.
     #[track_caller]
     pub fn index(self, pointer: Ptr, index: impl Into<Value>) -> Ptr {
         let index = index.into();
@@ -189,7 +189,10 @@ impl Emitter<'_> {
         }
         if let Some(number) = index.number() {
             number.fit(ty)?;
-            return Ok(pointer.offset((number.as_integer().unwrap_or_default() as i64).wrapping_mul(size.into())));
+            // As in a register, untyped bits are extended with zeros, and an address of 32 bits wraps.
+            let value = ptx_ast::Value::Signed(number.as_integer().unwrap_or_default() as i64).in_type(ty);
+            let bytes = value.and_then(ptx_ast::Value::as_integer).unwrap_or_default().wrapping_mul(size.into());
+            return Ok(pointer.offset(if base.ty() == Type::U32 { (bytes as i32).into() } else { bytes }));
         }
         let mut index = self.register(ty, index)?;
         // With a 32-bit index, the product's own extension does the work.

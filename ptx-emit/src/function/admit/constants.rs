@@ -119,8 +119,7 @@ impl Emitter<'_> {
             return Ok(());
         }
         let (fitted, ty) = scalar.fit(number)?;
-        // ptxas extends a literal to 128 bits with zeros.
-        let is_cut = ty == Type::B128 && number.is_negative();
+        let is_cut = ty == Type::B128 && number.upper_half() != 0;
         let has_literal = !matches!(fitted, Number::Half(_)) && scalar.literals.contains(fitted.literal());
         if (is_cut || !has_literal) && scalar.takes_register {
             let ty = if Kind::of(ty) == Kind::Float { ty } else { types::untyped(ty) };
