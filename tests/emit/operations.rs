@@ -41,7 +41,7 @@ fn conversions() {
     let types = [Pred, S8, U32, S64, F16, Bf16, F32, F64];
     let pairs = types.into_iter().flat_map(|from| types.map(|to| ("sm_80", from, to)));
     let formats = [(F64, Bf16), (F32, Tf32), (F16x2, E4m3x2), (E4m3x2, F16x2)].map(|(from, to)| ("sm_90", from, to));
-    for (target, from, to) in pairs.chain(formats) {
+    for (target, from, to) in pairs.chain(formats).chain([("sm_80", F32, Tf32)]) {
         writeln!(table, "{target} {from} to {to}: {}", emitted(target, |f| f.convert(to, f.reg(from)))).unwrap();
     }
     insta::assert_snapshot!(table);
@@ -83,6 +83,27 @@ fn indices_are_extended_by_their_sign() {
     assert_eq!(load(global, U64, S32), "mad.wide.s32 %rd1, %r0, 8, %rd0; ld.global.f64 %fd0, [%rd1];");
     assert_eq!(load(None, U64, U64), "mad.lo.u64 %rd2, %rd1, 8, %rd0; ld.f64 %fd0, [%rd2];");
     assert_eq!(load(shared, U32, S8), "cvt.s32.s8 %r1, %rc0; mad.lo.s32 %r2, %r1, 8, %r0; ld.shared.f64 %fd0, [%r2];");
+}
+
+#[test]
+fn a_constant_index_moves_as_far_as_a_register_would() {
+    let load = |space, base, index| emitted("sm_80", |f| f.load(f.index(Ptr::new(space, U8, f.reg(base)), index)));
+    assert_eq!(load(None, U64, Value::typed(B8, -1)), "ld.u8 %rc0, [%rd0+255];");
+    assert_eq!(load(None, U64, Value::typed(B16, -2)), "ld.u8 %rc0, [%rd0+65534];");
+    assert_eq!(load(None, U64, Value::typed(S8, -1)), "ld.u8 %rc0, [%rd0+-1];");
+    assert_eq!(load(None, U64, Value::typed(B32, -1)), "add.s64 %rd1, %rd0, 4294967295; ld.u8 %rc0, [%rd1];");
+    assert_eq!(load(Some(StateSpace::Shared), U32, Value::typed(B32, -1)), "ld.shared.u8 %rc0, [%r0+-1];");
+}
+
+#[test]
+fn negating_16_bits_avoids_what_ptxas_gets_wrong() {
+    assert_eq!(emitted("sm_80", |f| f.neg(f.reg(S16))), "sub.u16 %rs1, 0, %rs0;");
+    assert_eq!(emitted("sm_80", |f| f.abs(-3i8)), "abs.s32 %r0, -3; cvt.s8.s32 %rc0, %r0;");
+    assert_eq!(emitted("sm_80", |f| f.sub(0, f.reg(S16))), "sub.u16 %rs1, 0, %rs0;");
+    assert_eq!(
+        emitted("sm_80", |f| f.abs(f.reg(S16))),
+        "cvt.s32.s16 %r0, %rs0; abs.s32 %r1, %r0; cvt.s16.s32 %rs1, %r1;"
+    );
 }
 
 #[test]

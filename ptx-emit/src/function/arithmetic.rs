@@ -84,7 +84,10 @@ impl Emitter<'_> {
         if operation == Arithmetic::Abs && Kind::of(ty) == Kind::Unsigned {
             return self.copy(ty, values[0]);
         }
-        if let Some(wide) = types::promoted_byte(ty).or_else(|| self.needs_single(operation, ty).then_some(Type::F32)) {
+        if operation == Arithmetic::Neg && written == Type::S16 {
+            return self.arithmetic(Arithmetic::Sub, &[Value::typed(ty, 0), values[0]]);
+        }
+        if let Some(wide) = self.wider_type(operation, ty) {
             let values = self.promote(ty, wide, values)?;
             let result = self.arithmetic(operation, &values)?;
             return self.convert(ty, result.into());
@@ -95,10 +98,17 @@ impl Emitter<'_> {
         self.result(ty, |d| operation.instruction(written, d, sources))
     }
 
-    /// `f32` has more than twice the digits of either half, so rounding twice is harmless for all but `fma`.
+    /// The type to compute in, if it is another.
     #[inline]
-    fn needs_single(&mut self, operation: Arithmetic, ty: Type) -> bool {
-        matches!(ty, Type::F16 | Type::Bf16) && operation != Arithmetic::Mad && !self.has_arithmetic(operation, ty)
+    fn wider_type(&mut self, operation: Arithmetic, ty: Type) -> Option<Type> {
+        match (ty, operation) {
+            (Type::S8 | Type::S16, Arithmetic::Abs) => Some(Type::S32),
+            // `f32` has more than twice the digits of either half, so rounding twice is harmless for all but `fma`.
+            (Type::F16 | Type::Bf16, _) => {
+                (operation != Arithmetic::Mad && !self.has_arithmetic(operation, ty)).then_some(Type::F32)
+            }
+            _ => types::promoted_byte(ty),
+        }
     }
 
     fn has_arithmetic(&mut self, operation: Arithmetic, ty: Type) -> bool {
@@ -108,6 +118,9 @@ impl Emitter<'_> {
 
 impl Arithmetic {
     /// The type that the instruction is written with.
+    ///
+    /// Where ptxas 13.0 and older can see that they negate, `neg.s16`, `abs.s16` and `sub.s16` make -32768 a positive
+    /// number of 17 bits. So none of the three is used.
     #[inline]
     fn instruction_type(self, ty: Type) -> Result<Type> {
         match (Kind::of(ty), self) {
@@ -115,6 +128,7 @@ impl Arithmetic {
             (Kind::Float | Kind::Packed, _) => Ok(ty),
             _ if self == Self::Sqrt || ty == Type::B128 => Err(Fault::unsupported(self.name(), ty)),
             (_, Self::Neg) => Ok(types::signed(ty)),
+            (_, Self::Sub) if ty == Type::S16 => Ok(Type::U16),
             (Kind::Bits, Self::Add | Self::Sub | Self::Mul | Self::Mad) => Ok(types::unsigned(ty)),
             (Kind::Bits, _) => Err(Fault::needs_sign(self.name(), ty)),
             _ => Ok(ty),

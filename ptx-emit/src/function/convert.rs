@@ -5,6 +5,7 @@ use ptx_ast::modifiers::Rounding;
 use ptx_ast::{Instruction, Operand, Type};
 use ptx_check::codes;
 
+use super::arithmetic::Arithmetic;
 use super::logic::Logic;
 use super::{Emitter, FunctionBuilder, expect_type};
 use crate::error::{Fault, Result};
@@ -12,10 +13,10 @@ use crate::types::{self, Kind};
 use crate::{List, Reg, Relation, Value};
 
 impl FunctionBuilder<'_> {
-    /// The value as another type, as Rust's `as` gives it, but for NaN to an integer, which is what `cvt` makes it.
+    /// The value as another type, as Rust's `as` gives it.
     ///
     /// Integers are cut, or extended by their own sign. A float is rounded to the nearest, or to an integer towards
-    /// zero with saturation. A predicate becomes 0 or 1, and a number becomes whether it is not 0.
+    /// zero with saturation, where NaN gives 0. A predicate becomes 0 or 1, and a number becomes whether it is not 0.
     #[inline]
     #[track_caller]
     pub fn convert(self, ty: Type, value: impl Into<Value>) -> Reg {
@@ -53,6 +54,7 @@ impl Emitter<'_> {
         }
         let source = self.register(from, value)?;
         match (Kind::of(from), Kind::of(to)) {
+            _ if (from, to) == (Type::F32, Type::Tf32) => self.convert_to_tf32(source),
             (Kind::Packed, _) | (_, Kind::Packed) => self.convert_format(to, source),
             (Kind::Pred, _) => self.select(source.into(), [Value::typed(to, 1), Value::typed(to, 0)]),
             (_, Kind::Pred) => self.compare(Relation::Ne, &[source.into(), 0.into()]),
@@ -68,7 +70,7 @@ impl Emitter<'_> {
             }
             _ if to == Type::Bf16 && from != Type::F32 => self.convert_to_bfloat(source),
             (Kind::Float, Kind::Float) => self.cvt(to, source, (to.bits() < from.bits()).then_some(Rounding::Rn)),
-            (Kind::Float, _) => self.cvt(to, source, Some(Rounding::Rzi)),
+            (Kind::Float, _) => self.convert_to_integer(to, source),
             (_, Kind::Float) => self.cvt(to, source, Some(Rounding::Rn)),
             _ => self.cvt(to, source, None),
         }
@@ -80,7 +82,7 @@ impl Emitter<'_> {
             if let Some(number) = value.number().filter(|_| ty.bits() == 8) {
                 expect_type(ty, &value).and_then(|()| number.fit(ty))?;
                 let integer = number.as_integer().unwrap_or_default() as i64;
-                return Ok(Value::typed(wide, if wide == Type::S16 { integer } else { integer & 0xFF }));
+                return Ok(Value::typed(wide, if Kind::of(wide) == Kind::Signed { integer } else { integer & 0xFF }));
             }
             let narrow = self.register(ty, value)?;
             self.convert(wide, narrow.into()).map(Value::from)
@@ -92,6 +94,36 @@ impl Emitter<'_> {
         self.result(to, |d| cvt(to, source, d.into(), rounding))
     }
 
+    fn convert_to_integer(&mut self, to: Type, source: Reg) -> Result<Reg> {
+        let integer = self.cvt(to, source, Some(Rounding::Rzi))?;
+        if source.ty() != Type::F64 && to.bits() < 64 {
+            return Ok(integer);
+        }
+        // With 64 bits on either side, `cvt` makes NaN the integer with only its top bit set.
+        let is_nan = self.compare(Relation::Nan, &[source.into(), source.into()])?;
+        self.select(is_nan.into(), [0.into(), integer.into()])
+    }
+
+    /// Before sm_90, `cvt` can only round ties away from zero.
+    fn convert_to_tf32(&mut self, source: Reg) -> Result<Reg> {
+        const DROPPED_BITS: u32 = 13;
+        const DROPPED: u32 = (1 << DROPPED_BITS) - 1;
+        const NAN: u32 = i32::MAX as u32 & !DROPPED;
+        let nearest = Some(Rounding::Rn);
+        if self.module.has(&cvt(Type::Tf32, source, Operand::Sink, nearest).into()) {
+            return self.cvt(Type::Tf32, source, nearest);
+        }
+        // Just under half a step, and one more if the last bit that stays is odd, carries exactly when it should.
+        let bits = self.bitcast(Type::B32, source.into())?;
+        let kept = self.shift(false, bits.into(), DROPPED_BITS.into())?;
+        let is_odd = self.logic(Logic::And, &[kept.into(), 1.into()])?;
+        let bias = self.arithmetic(Arithmetic::Add, &[is_odd.into(), (DROPPED / 2).into()])?;
+        let carried = self.arithmetic(Arithmetic::Add, &[bits.into(), bias.into()])?;
+        let rounded = self.logic(Logic::And, &[carried.into(), (!DROPPED).into()])?;
+        let is_nan = self.compare(Relation::Nan, &[source.into(), source.into()])?;
+        Ok(self.select(is_nan.into(), [NAN.into(), rounded.into()])?.view(Type::Tf32))
+    }
+
     fn convert_to_bfloat(&mut self, source: Reg) -> Result<Reg> {
         let nearest = Some(Rounding::Rn);
         let single = if source.ty().bits() <= 16 {
@@ -101,7 +133,7 @@ impl Emitter<'_> {
         } else {
             // Rounding to the nearest twice can be wrong. Cutting, and marking the loss in the last bit, is not.
             let cut = self.cvt(Type::F32, source, Some(Rounding::Rz))?;
-            let back = self.convert(source.ty(), cut.into())?;
+            let back = self.cvt(source.ty(), cut, (source.ty() != Type::F64).then_some(Rounding::Rzi))?;
             let lost = self.compare(Relation::LtOrGt, &[back.into(), source.into()])?;
             let parts = [self.bitcast(Type::B32, cut.into())?.into(), self.convert(Type::B32, lost.into())?.into()];
             self.logic(Logic::Or, &parts)?.view(Type::F32)
@@ -111,7 +143,7 @@ impl Emitter<'_> {
 
     /// A conversion to or from a packed or special format, with the first modifiers that the spec has for it.
     fn convert_format(&mut self, to: Type, source: Reg) -> Result<Reg> {
-        let roundings = [None, Some(Rounding::Rn), Some(Rounding::Rna), Some(Rounding::Rz)].into_iter();
+        let roundings = [None, Some(Rounding::Rn), Some(Rounding::Rz)].into_iter();
         let candidates = roundings.flat_map(|rounding| {
             let plain = cvt(to, source, Operand::Sink, rounding);
             [plain.clone(), plain.satfinite()]

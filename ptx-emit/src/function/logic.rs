@@ -131,7 +131,7 @@ impl Emitter<'_> {
         Ok(halves)
     }
 
-    fn shift(&mut self, is_left: bool, a: Value, amount: Value) -> Result<Reg> {
+    pub fn shift(&mut self, is_left: bool, a: Value, amount: Value) -> Result<Reg> {
         let ty = a.ty();
         if let Some(&wrong) = [ty, amount.ty()].iter().find(|&&ty| !types::is_integer(ty)) {
             return Err(Fault::unsupported(if is_left { "shl" } else { "shr" }, wrong));
