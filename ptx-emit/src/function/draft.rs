@@ -7,12 +7,12 @@ use ptx_ast::{
     Spacing, StateSpace, Statement, StatementKind, Storage, Type, Variable, VisitMut,
 };
 use ptx_check::codes;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::control::LabelState;
 use crate::error::{Caller, Fault, Result};
 use crate::mark::{Mark, Unmark, fresh_owner};
-use crate::module::Shared;
+use crate::module::{Change, Shared};
 use crate::names::{Prefixes, Series};
 use crate::prototype::parameter_types;
 use crate::types::REGISTER_CLASSES;
@@ -27,6 +27,10 @@ pub(crate) struct Draft {
     /// The function without its body.
     pub head: Node<Function>,
     pub prototype: Prototype,
+    /// The head as it was resumed, unless the function is new.
+    original: Option<Function>,
+    /// The first line that added a parameter or result.
+    pub(super) extended: Option<Caller>,
     /// The functions and variables of the module that it names, each with the first line that does.
     pub used: FxHashMap<Name, Caller>,
     /// Tells its registers and labels from those of every other function.
@@ -45,6 +49,8 @@ pub(crate) struct Draft {
     pub(super) prefixes: Prefixes,
     /// The types of the parameters of the latest `.callprototype` with each label.
     pub(super) call_prototypes: FxHashMap<Name, Vec<Type>>,
+    /// The source files whose paths it has in comments.
+    pub(super) noted_files: FxHashSet<u32>,
     /// The line that declared return values, and whether anything has returned them.
     pub(super) returns: Option<(Caller, bool)>,
     /// Where a result that goes by reference is written.
@@ -57,6 +63,8 @@ impl Draft {
         let prototype = Prototype::of(&head.kind.signature).unwrap_or_default();
         let mut body = head.kind.body.take().unwrap_or_default();
         Unmark.visit_block_mut(&mut body);
+        let is_new = body.is_empty() && matches!(head.origin(), Origin::Rust(_));
+        let original = (!is_new).then(|| head.kind.prototype());
         let mut symbols = Scopes::new();
         let parameters = symbols.enter_function(&head.kind);
 
@@ -65,6 +73,9 @@ impl Draft {
         let mut draft = Self {
             head,
             prototype,
+            original,
+            extended: None,
+            noted_files: FxHashSet::default(),
             used,
             id,
             prologue,
@@ -177,6 +188,12 @@ impl Draft {
     pub(super) fn falls_through(&self) -> bool {
         let last = self.body.iter().rfind(|statement| is_code(statement));
         !last.and_then(unconditional).is_some_and(|effects| effects.intersects(LEAVES | Effects::BRANCH))
+    }
+
+    /// How the head of a resumed function has changed, if it has.
+    pub fn change(&self) -> Option<Change> {
+        let old = self.original.as_ref().filter(|&old| *old != self.head.kind)?.clone();
+        Some(Change { old, new: self.head.kind.clone(), caller: self.extended })
     }
 
     pub fn finish(mut self, module: &mut Shared) -> Item {

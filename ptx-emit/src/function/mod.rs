@@ -17,7 +17,7 @@ mod signature;
 use std::panic::Location;
 
 use ptx_ast::names::SymbolKind;
-use ptx_ast::{Comment, Instruction, Loc, Modifier, Name, Operand, Statement, StatementKind, Type};
+use ptx_ast::{Comment, Instruction, Loc, Modifier, Name, Operand, Origin, Spacing, Statement, StatementKind, Type};
 use ptx_check::codes;
 
 use crate::error::{Fault, Result};
@@ -196,9 +196,20 @@ impl<'m> FunctionBuilder<'m> {
     }
 
     /// Says where in the source the following instructions come from.
+    ///
+    /// The first use of a file in a function gets its path as a comment, by which another module can find it.
     #[track_caller]
     pub fn loc(self, file: SourceFile, line: u32, column: u32) {
-        self.with(|emitter| emitter.statement(StatementKind::Loc(Loc::new(file.0, line, column))));
+        self.attempt(|emitter| {
+            let index = emitter.module.files.index(file)?;
+            emitter.statement(StatementKind::Loc(Loc::new(index, line, column)));
+            if emitter.draft.noted_files.insert(index)
+                && let Some(note) = emitter.module.files.note(index)
+            {
+                emitter.draft.push(Statement::placed(note.into(), Origin::Rust(emitter.caller), Spacing::SameLine));
+            }
+            Ok(())
+        });
     }
 }
 

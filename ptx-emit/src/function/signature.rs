@@ -14,6 +14,8 @@ use crate::{Aggregate, Ptr, Reg, types};
 
 impl FunctionBuilder<'_> {
     /// Adds a parameter, and gives its value. Like all parameters, it is loaded at the start of the function.
+    ///
+    /// The prototypes of a resumed function follow. A call that lacks the argument is an error.
     #[track_caller]
     pub fn param(self, name: &str, ty: Type) -> Reg {
         self.compute(ty, |emitter| emitter.scalar_param(name, ty, None))
@@ -180,6 +182,7 @@ impl Emitter<'_> {
     }
 
     fn change_signature(&mut self, change: impl FnOnce(&mut Signature)) {
+        self.draft.extended.get_or_insert(self.caller);
         let function = &mut self.draft.head.kind;
         change(&mut function.signature);
         function.signature.omits_parameters &= function.signature.parameters.is_empty();

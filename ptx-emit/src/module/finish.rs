@@ -5,13 +5,18 @@ use std::collections::BTreeSet;
 use ptx_ast::{Diagnostic, Item, ItemKind, Module, Origin, Severity, Spacing, Version};
 use ptx_check::{check, codes, requires};
 
+use super::changes::Changes;
 use super::{Entry, Shared, State};
 use crate::BuildError;
 use crate::error::{Caller, Fault};
+use crate::function::Draft;
 
 impl State {
     pub(super) fn finish(self, caller: Caller) -> Result<Module, BuildError> {
-        let (mut module, shared) = self.arrange();
+        let changes: Changes = self.drafts.iter().filter_map(Draft::change).collect();
+        let (mut module, mut shared) = self.arrange();
+        changes.update_prototypes(&mut module);
+        shared.errors.extend(shared.files.faults().chain(changes.stale_indirect_calls(&module)));
         let mut found = settle_version(&mut module, &shared, caller);
         // A range of registers is declared at the line that made its first member, which says nothing of the others.
         for diagnostic in found.iter_mut().filter(|it| it.focus.as_ref().is_some_and(|name| shared.prefixes.made(name)))
@@ -19,7 +24,10 @@ impl State {
             diagnostic.related = None;
         }
         found.retain(|diagnostic| diagnostic.is_error() || !shared.inherited.has_origin(diagnostic.origin));
-        found.iter_mut().for_each(|diagnostic| diagnostic.severity = Severity::Error);
+        for diagnostic in &mut found {
+            diagnostic.severity = Severity::Error;
+            changes.blame(diagnostic);
+        }
         let errors: Vec<_> = shared.errors.into_iter().chain(found).collect();
         if errors.is_empty() { Ok(module) } else { Err(BuildError(errors)) }
     }

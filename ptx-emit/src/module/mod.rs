@@ -1,23 +1,26 @@
 //! The builder of a module.
 
+mod changes;
+mod files;
 mod finish;
 mod inherited;
 mod shared;
+mod state;
 
 use std::cell::RefCell;
 use std::panic::Location;
 
 use ptx_ast::{
-    Comment, File, Function, FunctionKind, Item, ItemKind, Linkage, Module, Name, Origin, Signature, Spacing,
-    Statement, StringLiteral, ThinVec, Version, VisitMut, visit_mut,
+    Comment, Function, FunctionKind, Item, ItemKind, Linkage, Module, Name, Origin, Signature, Spacing, StringLiteral,
+    ThinVec, Version,
 };
-use rustc_hash::FxHashMap;
 
-use crate::error::Caller;
-use crate::function::Draft;
-use crate::mark::{Claim, Mark};
 use crate::{BuildError, Callee, Data, FunctionBuilder, Global, Prototype};
+pub(crate) use changes::Change;
+use files::Paths;
+pub use files::SourceFile;
 pub(crate) use shared::Shared;
+use state::{Entry, State};
 
 /// Builds a module. Its functions may be built in any order, and several at a time.
 ///
@@ -26,36 +29,6 @@ pub(crate) use shared::Shared;
 pub struct ModuleBuilder {
     pub(crate) state: RefCell<State>,
 }
-
-#[derive(Debug)]
-pub(crate) struct State {
-    pub shared: Shared,
-    pub drafts: Vec<Draft>,
-    /// The module without its items.
-    frame: Module,
-    entries: Vec<Entry>,
-    /// The entry of each function: its definition if it has one.
-    functions: FxHashMap<Name, usize>,
-    /// The names in the initial values of new variables.
-    references: Vec<Name>,
-    files: FxHashMap<StringLiteral, u32>,
-    /// An index above that of every `.file`.
-    next_file: u32,
-}
-
-#[derive(Debug)]
-enum Entry {
-    /// An item that stays where it is.
-    Kept(Item),
-    /// A declaration that moves ahead of the functions.
-    Declared(Item),
-    /// An index into [`State::drafts`].
-    Draft(usize),
-}
-
-/// A `.file`, for [`FunctionBuilder::loc`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct SourceFile(pub(crate) u32);
 
 impl ModuleBuilder {
     /// An empty module with 64-bit addresses, for a target such as `sm_80` or `sm_90a, debug`.
@@ -78,10 +51,15 @@ impl ModuleBuilder {
 
     fn starting_from(mut frame: Module, lowest_version: Version) -> Self {
         let mut shared = Shared::new(&frame, lowest_version);
-        frame.items.iter().for_each(|item| shared.inherited.note_item(item));
+        for item in &frame.items {
+            shared.inherited.note_item(item);
+            if let ItemKind::File(file) = &item.kind {
+                shared.files.declare(file, item.origin(), false);
+            }
+        }
         let items = std::mem::take(&mut frame.items);
-        let (drafts, entries, functions, references, files) = Default::default();
-        let mut state = State { shared, drafts, frame, entries, functions, references, files, next_file: 1 };
+        let (drafts, entries, functions, references) = Default::default();
+        let mut state = State { shared, drafts, frame, entries, functions, references };
         items.into_iter().for_each(|item| state.add(Entry::Kept, item, Location::caller()));
         Self { state: RefCell::new(state) }
     }
@@ -97,19 +75,36 @@ impl ModuleBuilder {
     /// Starts a `.visible` kernel.
     #[track_caller]
     pub fn kernel(&self, name: &str) -> FunctionBuilder<'_> {
-        self.resume_function(Function::kernel(self.identifier(name), Signature::default(), []))
+        self.start(Function::kernel(self.identifier(name), Signature::default(), []), Paths::default())
     }
 
     /// Starts a device function without linkage.
     #[track_caller]
     pub fn function(&self, name: &str) -> FunctionBuilder<'_> {
-        self.resume_function(Function::func(self.identifier(name), Signature::default(), []))
+        self.start(Function::func(self.identifier(name), Signature::default(), []), Paths::default())
     }
 
     /// Adds a function, parsed or written as data, and continues it as [`ModuleBuilder::edit`] does.
+    ///
+    /// A function that a builder made brings the files of its `.loc` lines along. For one that was parsed with them,
+    /// use [`ModuleBuilder::resume_function_from`].
     #[track_caller]
-    pub fn resume_function(&self, mut function: Function) -> FunctionBuilder<'_> {
+    pub fn resume_function(&self, function: Function) -> FunctionBuilder<'_> {
+        let paths = files::noted_paths(&function);
+        self.start(function, paths)
+    }
+
+    /// [`ModuleBuilder::resume_function`] with a copy of a function that another module defines, and its source files.
+    #[track_caller]
+    pub fn resume_function_from(&self, other: &Module, name: &str) -> Option<FunctionBuilder<'_>> {
+        let function = other.functions().find(|function| function.name == name && function.body.is_some())?;
+        Some(self.start(function.clone(), other.files().map(|file| (file.index, file.name.clone())).collect()))
+    }
+
+    #[track_caller]
+    fn start(&self, mut function: Function, paths: Paths) -> FunctionBuilder<'_> {
         let mut state = self.state.borrow_mut();
+        state.adopt_files(&mut function, paths, Location::caller());
         function.body.get_or_insert_default();
         let item = placed(function, Spacing::BlankLine);
         state.shared.inherited.note_item(&item);
@@ -177,13 +172,7 @@ impl ModuleBuilder {
     /// The `.file` with this path, which is added if it is new. See [`StringLiteral::new`] for odd characters.
     #[track_caller]
     pub fn file(&self, path: &str) -> SourceFile {
-        let (mut state, path) = (self.state.borrow_mut(), StringLiteral::new(path));
-        if let Some(&index) = state.files.get(&path) {
-            return SourceFile(index);
-        }
-        let index = state.next_file;
-        state.add(Entry::Declared, placed(File::new(index, path), Spacing::NewLine), Location::caller());
-        SourceFile(index)
+        self.state.borrow_mut().file(StringLiteral::new(path), Location::caller())
     }
 
     /// Adds a comment. Whatever the text holds, it stays inside the comment.
@@ -217,86 +206,4 @@ impl ModuleBuilder {
 #[track_caller]
 fn placed(kind: impl Into<ItemKind>, spacing: Spacing) -> Item {
     Item::placed(kind.into(), Origin::Rust(Location::caller()), spacing)
-}
-
-/// Gives the nodes that have no origin that of a line of Rust.
-struct Stamp(Caller);
-
-impl Stamp {
-    fn node<T>(&self, node: &mut ptx_ast::Node<T>) {
-        if node.origin() == Origin::Unknown {
-            node.set_origin(Origin::Rust(self.0));
-        }
-    }
-}
-
-impl VisitMut for Stamp {
-    fn visit_item_mut(&mut self, item: &mut Item) {
-        self.node(item);
-        visit_mut::visit_item_mut(self, item);
-    }
-
-    fn visit_statement_mut(&mut self, statement: &mut Statement) {
-        self.node(statement);
-        visit_mut::visit_statement_mut(self, statement);
-    }
-}
-
-impl State {
-    /// The name of a function or variable, for the user to hold.
-    fn handle(&self, name: &Name) -> Name {
-        Mark::Item(self.shared.id).on(name)
-    }
-
-    /// Adds a new item of the user's.
-    fn admit(&mut self, entry: fn(Item) -> Entry, mut item: Item, caller: Caller) {
-        let mut claim = Claim::new(self.shared.id, None);
-        claim.visit_item_mut(&mut item);
-        self.shared.report(claim.finish(), caller);
-        Stamp(caller).visit_item_mut(&mut item);
-        self.add(entry, item, caller);
-    }
-
-    fn add(&mut self, entry: fn(Item) -> Entry, item: Item, caller: Caller) {
-        self.shared.declare(&item, caller);
-        match &item.kind {
-            ItemKind::Function(function) if function.body.is_some() || !self.functions.contains_key(&function.name) => {
-                self.functions.insert(function.name.clone(), self.entries.len());
-            }
-            ItemKind::File(file) => {
-                self.files.insert(file.name.clone(), file.index);
-                self.next_file = self.next_file.max(file.index.saturating_add(1));
-            }
-            _ => {}
-        }
-        self.entries.push(entry(item));
-    }
-
-    /// The function of an entry. That of a draft has no body.
-    fn function<'a>(&'a self, entry: &'a Entry) -> Option<&'a Function> {
-        match entry {
-            Entry::Draft(index) => Some(&self.drafts[*index].head.kind),
-            Entry::Kept(item) | Entry::Declared(item) => {
-                if let ItemKind::Function(function) = &item.kind {
-                    Some(function)
-                } else {
-                    None
-                }
-            }
-        }
-    }
-
-    /// Opens the function that an entry defines, and gives its index in `drafts`.
-    fn draft(&mut self, entry: usize) -> Option<usize> {
-        if let Entry::Draft(index) = self.entries[entry] {
-            return Some(index);
-        }
-        self.function(&self.entries[entry])?.body.as_ref()?;
-        let index = self.drafts.len();
-        let Entry::Kept(item) = std::mem::replace(&mut self.entries[entry], Entry::Draft(index)) else { return None };
-        let (origin, spacing) = (item.origin(), item.spacing());
-        let ItemKind::Function(function) = item.kind else { return None };
-        self.drafts.push(Draft::new(ptx_ast::Node::placed(*function, origin, spacing)));
-        Some(index)
-    }
 }

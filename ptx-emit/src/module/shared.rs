@@ -8,6 +8,7 @@ use ptx_ast::{
 use ptx_check::codes;
 use rustc_hash::FxHashMap;
 
+use super::files::Files;
 use super::inherited::Inherited;
 use crate::error::{Caller, Fault, Result};
 use crate::mark::fresh_owner;
@@ -27,6 +28,7 @@ pub(crate) struct Shared {
     pub target: Option<&'static TargetInfo>,
     pub lowest_version: Version,
     pub fixed_version: Option<(Version, Caller)>,
+    pub files: Files,
     pub inherited: Inherited,
     /// The types of the parameters of each device function.
     pub parameter_types: FxHashMap<Name, Vec<Type>>,
@@ -41,8 +43,9 @@ pub(super) fn newest_version() -> Version {
 
 impl Shared {
     pub(super) fn new(module: &Module, lowest_version: Version) -> Self {
+        let id = fresh_owner();
         Self {
-            id: fresh_owner(),
+            id,
             errors: Vec::new(),
             symbols: Scopes::new(),
             prefixes: Prefixes::default(),
@@ -50,6 +53,7 @@ impl Shared {
             target: module.target(),
             lowest_version,
             fixed_version: None,
+            files: Files::new(id),
             inherited: Inherited::default(),
             parameter_types: FxHashMap::default(),
             with_spaces: FxHashMap::default(),
