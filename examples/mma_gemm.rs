@@ -11,6 +11,12 @@ use ptx::modifiers::Layout::{Col, Row};
 use ptx::modifiers::Shape;
 
 fn main() -> Result<(), BuildError> {
+    print!("{}", ptx::print(&build()?));
+    Ok(())
+}
+
+/// The module of the kernel.
+pub fn build() -> Result<ptx::Module, BuildError> {
     let module = ModuleBuilder::new("sm_80");
     let f = module.kernel("mma_gemm").block_shape(&[32]);
     let [a, b] = ["a", "b"].map(|name| f.pointer_param(name, StateSpace::Global, F16, 4));
@@ -39,6 +45,5 @@ fn main() -> Result<(), BuildError> {
         f.store_vector(f.index(c, f.mad(row, n, column)), sums);
     }
 
-    print!("{}", ptx::print(&module.finish()?));
-    Ok(())
+    module.finish()
 }

@@ -13,6 +13,12 @@ const LANES: u32 = 32;
 const WARPS: u32 = THREADS / LANES;
 
 fn main() -> Result<(), BuildError> {
+    print!("{}", ptx::print(&build()?));
+    Ok(())
+}
+
+/// The module of the kernel.
+pub fn build() -> Result<ptx::Module, BuildError> {
     let module = ModuleBuilder::new("sm_75");
     let k = module.kernel("reduce").block_shape(&[THREADS]);
     let (n, x, total) = (k.param("n", U32), k.global_param("x", F32), k.global_param("total", F32));
@@ -35,8 +41,7 @@ fn main() -> Result<(), BuildError> {
         k.if_then(is_leader, || k.atomic(ReduceOp::Add, total, block_sum));
     });
 
-    print!("{}", ptx::print(&module.finish()?));
-    Ok(())
+    module.finish()
 }
 
 /// The sum of `value` over all lanes, in every lane.

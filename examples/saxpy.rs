@@ -6,6 +6,12 @@ use ptx::ast::Type::{F32, U32};
 use ptx::emit::{BuildError, ModuleBuilder};
 
 fn main() -> Result<(), BuildError> {
+    print!("{}", ptx::print(&build()?));
+    Ok(())
+}
+
+/// The module of the kernel.
+pub fn build() -> Result<ptx::Module, BuildError> {
     let module = ModuleBuilder::new("sm_75");
     let k = module.kernel("saxpy");
     let (n, a) = (k.param("n", U32), k.param("a", F32));
@@ -17,6 +23,5 @@ fn main() -> Result<(), BuildError> {
         k.store(y, k.mad(a, k.load(x), k.load(y)));
     });
 
-    print!("{}", ptx::print(&module.finish()?));
-    Ok(())
+    module.finish()
 }

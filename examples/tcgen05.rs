@@ -25,6 +25,12 @@ const DEPTH: u32 = 64;
 const INSTRUCTION: u32 = 1 << 4 | (COLUMNS / 8) << 17 | (ROWS / 16) << 24;
 
 fn main() -> Result<(), BuildError> {
+    print!("{}", ptx::print(&build()?));
+    Ok(())
+}
+
+/// The module of the kernel.
+pub fn build() -> Result<ptx::Module, BuildError> {
     let module = ModuleBuilder::new("sm_100a");
     let f = module.kernel("tcgen05").block_shape(&[THREADS]);
     let [a, b, c] = [("a", F16), ("b", F16), ("c", F32)].map(|(name, ty)| f.pointer_param(name, Global, ty, 16));
@@ -86,8 +92,7 @@ fn main() -> Result<(), BuildError> {
     synchronize(f);
     f.if_then(f.eq(warp, 0), || f.emit(Tcgen05Dealloc::new(CtaGroup1, B32, sums, COLUMNS)));
 
-    print!("{}", ptx::print(&module.finish()?));
-    Ok(())
+    module.finish()
 }
 
 /// A barrier for the block that also orders its `tcgen05` instructions.

@@ -20,6 +20,12 @@ const TILE: u32 = 64;
 const TILE_BYTES: u32 = TILE * TILE * 2;
 
 fn main() -> Result<(), BuildError> {
+    print!("{}", ptx::print(&build()?));
+    Ok(())
+}
+
+/// The module of the kernel.
+pub fn build() -> Result<ptx::Module, BuildError> {
     let module = ModuleBuilder::new("sm_90a");
     let f = module.kernel("tma_wgmma").block_shape(&[128]);
     let maps = ["a", "b"].map(|name| f.address_value(f.to_space(None, f.bytes_param(name, 128, 64))));
@@ -68,8 +74,7 @@ fn main() -> Result<(), BuildError> {
         f.store_vector(lower.at(offset), &sums[2..]);
     }
 
-    print!("{}", ptx::print(&module.finish()?));
-    Ok(())
+    module.finish()
 }
 
 /// Describes a swizzled tile in shared memory. Addresses and strides are in units of 16 bytes.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use ptx::ast::Type;
 use ptx::emit::{FunctionBuilder, ModuleBuilder, Reg, SourceFile};
 
-use crate::syntax::{Expr, Function, Kind, Result, TYPES, type_named};
+use super::syntax::{Expr, Function, Kind, Result, TYPES, type_named};
 
 type Functions<'a> = HashMap<&'a str, (&'a Function<'a>, FunctionBuilder<'a>)>;
 

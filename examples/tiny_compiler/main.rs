@@ -11,8 +11,8 @@ use std::error::Error;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    match run() {
-        Ok(text) => print!("{text}"),
+    match build(std::env::args().nth(1)) {
+        Ok(module) => print!("{}", ptx::print(&module)),
         Err(error) => {
             eprintln!("{error}");
             return ExitCode::FAILURE;
@@ -21,8 +21,9 @@ fn main() -> ExitCode {
     ExitCode::SUCCESS
 }
 
-fn run() -> Result<String, Box<dyn Error>> {
-    let (path, source) = match std::env::args().nth(1) {
+/// The module for a file, or for `default.tiny`.
+pub fn build(file: Option<String>) -> Result<ptx::Module, Box<dyn Error>> {
+    let (path, source) = match file {
         Some(path) => {
             std::fs::read_to_string(&path).map_err(|error| format!("{path}: {error}")).map(|text| (path, text))?
         }
@@ -30,5 +31,5 @@ fn run() -> Result<String, Box<dyn Error>> {
     };
     let module = syntax::parse(&source).and_then(|program| compile::compile(&path, &program));
     let module = module.map_err(|(line, message)| format!("{path}:{line}: {message}"))?;
-    Ok(ptx::print(&module.finish()?))
+    Ok(module.finish()?)
 }

@@ -12,7 +12,7 @@ mod operations;
 mod owners;
 mod plain_data;
 mod pointers;
-// It lives in xtask, which would not package with a file from outside its folder.
+// The conformance run gives the same programs to ptxas.
 #[path = "../../xtask/src/conform/suites/emit/programs.rs"]
 mod programs;
 mod resume;

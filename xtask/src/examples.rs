@@ -1,10 +1,40 @@
-//! The examples that print a module.
+//! The examples that print a module. They are compiled in, so that the program needs no cargo to run them.
 
-use anyhow::Result;
+#![allow(dead_code, reason = "each has a `main`")]
 
-pub const NAMES: [&str; 6] = ["saxpy", "reduce", "mma_gemm", "tma_wgmma", "tcgen05", "tiny_compiler"];
+#[path = "../../examples/mma_gemm.rs"]
+mod mma_gemm;
+#[path = "../../examples/reduce.rs"]
+mod reduce;
+#[path = "../../examples/saxpy.rs"]
+mod saxpy;
+#[path = "../../examples/tcgen05.rs"]
+mod tcgen05;
+#[path = "../../examples/tiny_compiler/main.rs"]
+mod tiny_compiler;
+#[path = "../../examples/tma_wgmma.rs"]
+mod tma_wgmma;
 
-/// Builds and runs an example, and gives what it prints.
-pub fn text(name: &str) -> Result<String> {
-    crate::output_of(crate::cargo(crate::root()).args(["run", "--quiet", "--package", "ptx", "--example", name]))
+use anyhow::{Result, anyhow};
+
+#[derive(Clone, Copy)]
+pub struct Example {
+    pub name: &'static str,
+    build: fn() -> Result<ptx::Module>,
+}
+
+pub const ALL: [Example; 6] = [
+    Example { name: "saxpy", build: || Ok(saxpy::build()?) },
+    Example { name: "reduce", build: || Ok(reduce::build()?) },
+    Example { name: "mma_gemm", build: || Ok(mma_gemm::build()?) },
+    Example { name: "tma_wgmma", build: || Ok(tma_wgmma::build()?) },
+    Example { name: "tcgen05", build: || Ok(tcgen05::build()?) },
+    Example { name: "tiny_compiler", build: || tiny_compiler::build(None).map_err(|error| anyhow!("{error}")) },
+];
+
+impl Example {
+    /// What it prints.
+    pub fn text(&self) -> Result<String> {
+        Ok(ptx::print(&(self.build)()?))
+    }
 }

@@ -21,7 +21,7 @@ enum Task {
     Bench(bench::Options),
     /// Compare the library with ptxas.
     Conform(conform::Options),
-    /// Launch the examples on a GPU, and compare their results with the CPU's.
+    /// Launch the examples and the builder's operations and calls on a GPU, and compare their results with the CPU's.
     Gpu,
     /// Run every command on huge and hostile input, under caps on time and memory.
     Limits(limits::Options),

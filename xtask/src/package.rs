@@ -86,7 +86,8 @@ pub fn run() -> Result<()> {
 fn archives(scratch: &Path, target: &Path) -> Result<Origin> {
     println!("`cargo package`");
     let mut package = cargo(root());
-    package.args(["package", "--workspace", "--allow-dirty", "--target-dir"]).arg(target);
+    // xtask is never published, and compiles the examples from outside its folder.
+    package.args(["package", "--workspace", "--exclude", "xtask", "--allow-dirty", "--target-dir"]).arg(target);
     output_of(&mut package)?;
 
     let (crates, suffix) = (scratch.join("crates"), format!("-{VERSION}.crate"));

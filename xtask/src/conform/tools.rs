@@ -26,6 +26,16 @@ pub const CUOBJDUMP: Pin =
     Pin { package: "nvidia-cuda-cuobjdump", version: "13.5.76", program: "nvidia/cu13/bin/cuobjdump" };
 pub const NVDISASM: Pin =
     Pin { package: "nvidia-cuda-nvdisasm", version: "13.5.76", program: "nvidia/cu13/bin/nvdisasm" };
+pub const NVCC: Pin = Pin { program: "nvidia/cu13/bin/nvcc", ..PTXAS };
+pub const NVLINK: Pin = Pin { program: "nvidia/cu13/bin/nvlink", ..PTXAS };
+/// The folder of the compiler that nvcc drives.
+pub const NVVM: Pin = Pin { package: "nvidia-nvvm", program: "nvidia/cu13/nvvm", ..PTXAS };
+/// The folders of the headers that nvcc needs.
+pub const CUDA_HEADERS: [Pin; 3] = [
+    Pin { package: "nvidia-cuda-crt", program: "nvidia/cu13/include", ..PTXAS },
+    Pin { package: "nvidia-cuda-runtime", program: "nvidia/cu13/include", ..PTXAS },
+    Pin { package: "nvidia-cuda-cccl", version: "13.3.5.0.6", program: "nvidia/cu13/include" },
+];
 
 /// A folder with one folder for each package.
 pub struct Tools {

@@ -5,7 +5,7 @@
 use std::ffi::{CStr, CString, c_char, c_int, c_uint, c_void};
 use std::ptr::{null, null_mut};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow};
 use libloading::Library;
 
 const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
@@ -101,12 +101,39 @@ impl Gpu {
         Ok(map.0.into())
     }
 
-    /// Compiles a module and runs a kernel to its end. `arguments` has the bytes of each of its parameters.
-    pub fn launch(&self, text: &str, kernel: &str, grid: [u32; 2], threads: u32, arguments: &[Vec<u8>]) -> Result<()> {
-        let (text, kernel) = (CString::new(text)?, CString::new(kernel)?);
-        let (mut module, mut function) = (null_mut(), null_mut());
+    /// Compiles a module, or compiles several apart and links them.
+    fn load(&self, texts: &[String]) -> Result<Handle> {
+        const PTX: c_int = 1;
+        let texts = texts.iter().map(|text| CString::new(text.as_str())).collect::<Result<Vec<_>, _>>()?;
+        let (mut image, mut module) = (texts.first().context("there is no module")?.as_ptr().cast(), null_mut());
+        if texts.len() > 1 {
+            let (mut linker, mut size) = (null_mut(), 0);
+            call!(self, cuLinkCreate_v2(
+                0 => c_uint, null() => *const c_int, null() => *const Handle, &mut linker => *mut Handle,
+            ))?;
+            for text in &texts {
+                call!(self, cuLinkAddData_v2(
+                    linker => Handle, PTX => c_int, text.as_ptr() => *const c_char, text.count_bytes() + 1 => usize,
+                    c"module".as_ptr() => *const c_char, 0 => c_uint, null() => *const c_int, null() => *const Handle,
+                ))?;
+            }
+            call!(self, cuLinkComplete(linker => Handle, &mut image => *mut *const c_void, &mut size => *mut usize))?;
+        }
+        call!(self, cuModuleLoadData(&mut module => *mut Handle, image => *const c_void))?;
+        Ok(module)
+    }
+
+    /// Runs a kernel of these modules to its end. `arguments` has the bytes of each of its parameters.
+    pub fn launch(
+        &self,
+        texts: &[String],
+        kernel: &str,
+        grid: [u32; 2],
+        threads: u32,
+        arguments: &[Vec<u8>],
+    ) -> Result<()> {
+        let (module, kernel, mut function) = (self.load(texts)?, CString::new(kernel)?, null_mut());
         let arguments: Vec<_> = arguments.iter().map(Vec::as_ptr).collect();
-        call!(self, cuModuleLoadData(&mut module => *mut Handle, text.as_ptr() => *const c_char))?;
         call!(self, cuModuleGetFunction(
             &mut function => *mut Handle, module => Handle, kernel.as_ptr() => *const c_char,
         ))?;

@@ -1,44 +1,85 @@
-//! Launches the examples that the GPU supports, and compares their results with the CPU's.
+//! Launches the examples and the builder's cases on a GPU, and compares their results with the CPU's.
+//!
+//! All that it needs is compiled in. The conformance run checks as much of the same cases as is possible without a GPU.
 
-mod cases;
+pub mod calls;
+mod case;
 mod driver;
+mod examples;
+mod memory;
+mod model;
+pub mod numbers;
+mod operands;
+pub mod operations;
+mod typed;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::examples;
+pub use case::Case;
 use driver::Gpu;
 
-/// Whether every example that ran was right.
+/// Every case but the examples.
+pub fn cases() -> Result<Vec<Case>> {
+    let mut cases = typed::cases()?;
+    cases.extend(memory::cases()?);
+    cases.extend([operands::case()?, calls::case(calls::TARGET, calls::COMPILED)?]);
+    Ok(cases)
+}
+
+/// Whether everything that the GPU supports was right.
 pub fn run() -> Result<bool> {
     let gpu = Gpu::open().context("this task needs an NVIDIA GPU and its driver")?;
     println!("GPU 0 is sm_{}", gpu.architecture);
-    let (mut ran, mut passed) = (0, true);
-    for (name, case) in examples::NAMES.into_iter().zip(cases::ALL) {
-        let text = examples::text(name)?;
-        let target = ptx::parse(&text)?.target().context("the example has no target")?;
+    let mut tally = Tally::default();
+    for (example, launch) in crate::examples::ALL.iter().zip(examples::ALL) {
+        let modules = [example.text()?];
+        tally.run(&gpu, example.name, &modules[0], || {
+            launch(&gpu, &modules).and_then(|(found, expected)| examples::compare(&found, &expected))
+        })?;
+    }
+    for case in cases()? {
+        tally.run(&gpu, &case.name, &case.modules[0], || case.run(&gpu))?;
+    }
+    let Tally { right, wrong, skipped } = tally;
+    println!("\n{right} right, {wrong} wrong, {skipped} for other GPUs");
+    ensure!(right + wrong > 0, "the GPU supports none of the cases");
+    Ok(wrong == 0)
+}
+
+#[derive(Default)]
+struct Tally {
+    right: u32,
+    wrong: u32,
+    skipped: u32,
+}
+
+impl Tally {
+    /// Runs a case if the GPU takes its module. `launch` gives the number of values that it has compared.
+    fn run(&mut self, gpu: &Gpu, name: &str, text: &str, launch: impl FnOnce() -> Result<usize>) -> Result<()> {
+        let target = ptx::parse(text)?.target().context("the module has no target")?;
         let number = i32::from(target.number);
         // Code for an `a` target runs on that architecture alone.
         if gpu.architecture < number || target.suffix.is_some() && gpu.architecture != number {
             println!("skip  {name} needs {}", target.name);
-            continue;
+            self.skipped += 1;
+            return Ok(());
         }
-        let result = case(&gpu, &text).and_then(|(found, expected)| compare(&found, &expected));
+        let result = launch();
         match &result {
             Ok(count) => println!("ok    {name}: {count} values equal the CPU's"),
             Err(error) => println!("FAIL  {name}: {error:#}"),
         }
-        passed &= result.is_ok();
-        ran += 1;
+        *if result.is_ok() { &mut self.right } else { &mut self.wrong } += 1;
+        Ok(())
     }
-    ensure!(ran > 0, "the GPU supports none of the examples");
-    Ok(passed)
 }
 
-/// Every case has inputs whose results are exact, or rounded in only one way.
-fn compare(found: &[f32], expected: &[f32]) -> Result<usize> {
-    ensure!(found.len() == expected.len(), "there are {} values instead of {}", found.len(), expected.len());
-    for (index, (found, expected)) in found.iter().zip(expected).enumerate() {
-        ensure!(found == expected, "value {index} is {found}, but the CPU has {expected}");
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_case_is_right_on_the_model() {
+        for case in super::cases().unwrap() {
+            case.run_on_model().unwrap_or_else(|error| panic!("{}: {error:#}", case.name));
+        }
     }
-    Ok(found.len())
 }

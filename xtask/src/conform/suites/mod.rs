@@ -1,9 +1,11 @@
 //! The suites. A new one is a file with a `run` function, and a row in [`SUITES`].
 
 mod analysis;
+mod calls;
 mod constants;
 mod emit;
 mod enumerate;
+mod gpu_cases;
 mod headers;
 mod lines;
 mod mutate;
@@ -52,6 +54,13 @@ pub const SUITES: &[Suite] = &[
     suite("same-code", Input::Instructions, same_code::run, "`retarget` refuses the moves that change machine code"),
     suite("emit", Input::Own, emit::run, "the examples and random programs of the builder assemble"),
     suite("operations", Input::Own, operations::run, "the builder's operations compute what Rust does"),
+    suite("calls", Input::Own, calls::run, "the builder calls the code of nvcc, and is called by it"),
+    suite(
+        "gpu-cases",
+        Input::Own,
+        gpu_cases::run,
+        "what `cargo xtask gpu` launches assembles, and is right on a model",
+    ),
     suite("round-trip", Input::Files, round_trip::run, "a printed file means what the original does"),
     suite("verdicts", Input::Files, verdicts::run, "`ptx-tools check` takes and refuses the files that ptxas does"),
     suite("retarget", Input::Files, retarget::run, "`ptx-tools retarget --version min` finds the lowest version"),

@@ -9,7 +9,7 @@ use crate::conform::{Context, Outcome, progress};
 use crate::examples;
 
 pub fn run(context: &Context, outcome: &mut Outcome) -> Result<()> {
-    let examples = examples::NAMES.map(|name| (name.into(), examples::text(name)));
+    let examples = examples::ALL.map(|example| (example.name.into(), example.text()));
     require_assembled(context, outcome, "examples assemble", examples.into())?;
 
     let printed = |module: Result<_, _>| Ok(ptx::print(&module?));
@@ -23,7 +23,7 @@ pub fn run(context: &Context, outcome: &mut Outcome) -> Result<()> {
     require_assembled(context, outcome, "random programs assemble", random.collect())
 }
 
-fn require_assembled(
+pub fn require_assembled(
     context: &Context,
     outcome: &mut Outcome,
     property: &str,

@@ -1,14 +1,14 @@
 //! For each example: its inputs, its launch and the CPU's result.
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::driver::{Buffer, Gpu};
 
 /// Launches a module, and gives the GPU's values and the CPU's.
-type Case = fn(&Gpu, &str) -> Result<(Vec<f32>, Vec<f32>)>;
+type Launch = fn(&Gpu, &[String]) -> Result<(Vec<f32>, Vec<f32>)>;
 
-/// In the order of [`crate::examples::NAMES`].
-pub const ALL: [Case; crate::examples::NAMES.len()] = [
+/// In the order of [`crate::examples::ALL`].
+pub const ALL: [Launch; crate::examples::ALL.len()] = [
     saxpy,
     reduce,
     |gpu, text| gemm(gpu, text, "mma_gemm", [8, 16], 32, |matrix, _| Ok(matrix.argument())),
@@ -40,7 +40,7 @@ fn download(gpu: &Gpu, buffer: &Buffer) -> Result<Vec<f32>> {
     Ok(gpu.download(buffer)?.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect())
 }
 
-fn saxpy(gpu: &Gpu, text: &str) -> Result<(Vec<f32>, Vec<f32>)> {
+fn saxpy(gpu: &Gpu, text: &[String]) -> Result<(Vec<f32>, Vec<f32>)> {
     let (a, x, mut y) = (0.3f32, small_integers(ROOM, 1), small_integers(ROOM, 2));
     let (x_buffer, y_buffer) = (upload(gpu, &x)?, upload(gpu, &y)?);
     let arguments = [COUNT.to_le_bytes().into(), a.to_le_bytes().into(), x_buffer.argument(), y_buffer.argument()];
@@ -49,7 +49,7 @@ fn saxpy(gpu: &Gpu, text: &str) -> Result<(Vec<f32>, Vec<f32>)> {
     Ok((download(gpu, &y_buffer)?, y))
 }
 
-fn reduce(gpu: &Gpu, text: &str) -> Result<(Vec<f32>, Vec<f32>)> {
+fn reduce(gpu: &Gpu, text: &[String]) -> Result<(Vec<f32>, Vec<f32>)> {
     // With positive terms, none can be lost or repeated unnoticed.
     let x: Vec<_> = small_integers(ROOM, 3).iter().map(|value| value + 5.0).collect();
     let total = upload(gpu, &[1.0])?;
@@ -67,7 +67,7 @@ fn reduce(gpu: &Gpu, text: &str) -> Result<(Vec<f32>, Vec<f32>)> {
 /// rows.
 fn gemm(
     gpu: &Gpu,
-    text: &str,
+    text: &[String],
     kernel: &str,
     tile: [u32; 2],
     threads: u32,
@@ -89,7 +89,7 @@ fn gemm(
 }
 
 /// The program in `examples/tiny_compiler/default.tiny`.
-fn tiny_compiler(gpu: &Gpu, text: &str) -> Result<(Vec<f32>, Vec<f32>)> {
+fn tiny_compiler(gpu: &Gpu, text: &[String]) -> Result<(Vec<f32>, Vec<f32>)> {
     let out = upload(gpu, &vec![-1.0; ROOM as usize])?;
     gpu.launch(text, "tiny", [ROOM / 256, 1], 256, &[COUNT.to_le_bytes().into(), out.argument()])?;
 
@@ -98,4 +98,13 @@ fn tiny_compiler(gpu: &Gpu, text: &str) -> Result<(Vec<f32>, Vec<f32>)> {
     let gcd = |i: u32| [12, 6, 4, 3, 2].into_iter().find(|&divisor| i.is_multiple_of(divisor)).unwrap_or(1);
     let expected = (0..ROOM).map(|i| if i < COUNT { steps(i + 1) as f32 / gcd(i) as f32 } else { -1.0 });
     Ok((download(gpu, &out)?, expected.collect()))
+}
+
+/// Every example has inputs whose results are exact, or rounded in only one way. It gives how many there are.
+pub fn compare(found: &[f32], expected: &[f32]) -> Result<usize> {
+    ensure!(found.len() == expected.len(), "there are {} values instead of {}", found.len(), expected.len());
+    for (index, (found, expected)) in found.iter().zip(expected).enumerate() {
+        ensure!(found == expected, "value {index} is {found}, but the CPU has {expected}");
+    }
+    Ok(found.len())
 }
