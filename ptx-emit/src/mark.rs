@@ -144,6 +144,7 @@ impl VisitMut for Claim<'_> {
         match operand {
             Operand::Name(name) => return self.visit_name_mut(name),
             Operand::Int(_) | Operand::Float(_) | Operand::Expr(_) | Operand::Offset(_) => self.found.constants = true,
+            Operand::Address(address) => self.found.constants |= address.offset.is_some(),
             _ => {}
         }
         visit_mut::visit_operand_mut(self, operand);

@@ -99,6 +99,12 @@ fn each_element_of_a_vector_is_fitted() {
 }
 
 #[test]
+fn an_offset_must_fit_its_base() {
+    let store = |base| emitted("sm_90", |k| k.asm("st.shared.u8 [%0+%1], 0;", (k.reg(base), 1u64 << 32)));
+    assert_eq!([store(U32), store(U64)], ["refused", "st.shared.u8 [%rd0+4294967296], 0;"]);
+}
+
+#[test]
 fn a_negative_number_fills_128_bits() {
     let moved = |number: i32| emitted("sm_90", |k| k.emit(Mov::new(B128, k.reg(B128), number)));
     assert_eq!(moved(-2), "mov.b128 %bq1, {-2, -1}; mov.b128 %bq0, %bq1;");

@@ -24,7 +24,7 @@ impl FunctionBuilder<'_> {
     pub fn call(self, callee: impl Into<Callee>, arguments: impl List<Value>) -> Vec<Reg> {
         let (Callee { name, prototype }, arguments) = (callee.into(), arguments.into_vec());
         self.compute_all(&result_types(&prototype), |emitter| {
-            let name = emitter.item(&name)?;
+            let name = emitter.own_name(&name)?;
             emitter.call(&name, false, &prototype, &arguments)
         })
     }
@@ -34,7 +34,7 @@ impl FunctionBuilder<'_> {
     pub fn function_address(self, callee: impl Into<Callee>) -> Reg {
         let name = callee.into().name;
         self.compute(Type::U64, |emitter| {
-            let name = emitter.item(&name)?;
+            let name = emitter.own_name(&name)?;
             emitter.address_of(&name, None)
         })
     }

@@ -29,7 +29,7 @@ impl FunctionBuilder<'_> {
     #[track_caller]
     pub fn address(self, global: &Global) -> Ptr {
         let base = self.compute(Type::U64, |emitter| {
-            let name = emitter.item(&global.name)?;
+            let name = emitter.own_name(&global.name)?;
             emitter.address_of(&name, Some(global.space))
         });
         Ptr::new(global.space, global.ty, base)

@@ -139,6 +139,7 @@ impl<'m> FunctionBuilder<'m> {
     pub fn existing_reg(self, name: impl Into<Name>) -> Reg {
         let name = name.into();
         self.compute(Type::B32, |emitter| {
+            let name = emitter.own_name(&name)?;
             let found = emitter.draft.symbols.lookup(&name).and_then(|(_, symbol)| symbol.as_register());
             let missing = || Fault::new(codes::UNDECLARED, format!("the function has no scalar register `{name}`"));
             let ty = found.filter(|register| register.lanes == 0).ok_or_else(missing)?.ty;

@@ -132,7 +132,8 @@ pub fn rounded_once(ty: Type, near: f64, rest: f64) -> u128 {
 
 /// Whether two values are the same, where any NaN is as good as another.
 pub fn are_same(ty: Type, a: u128, b: u128) -> bool {
-    let is_nan = |bits| is_float(ty) && float(lane(ty), bits).is_nan();
+    let has_nan = matches!(lane(ty), E4m3 | E5m2 | F16 | Bf16 | Tf32 | F32 | F64);
+    let is_nan = |bits| has_nan && float(lane(ty), bits).is_nan();
     lanes(ty, a).zip(lanes(ty, b)).all(|(a, b)| a == b || is_nan(a) && is_nan(b))
 }
 

@@ -2,7 +2,7 @@
 
 use ptx_ast::meaning::{ResolvedForm, Slot};
 use ptx_ast::tables::{Accepts, Literals};
-use ptx_ast::{Expr, FloatKind, Instruction, Operand, Type, Visit, visit};
+use ptx_ast::{Address, Expr, FloatKind, Instruction, Operand, Type, Visit, visit};
 use ptx_check::codes;
 
 use crate::Value;
@@ -66,6 +66,9 @@ impl Scalar {
 impl Emitter<'_> {
     /// Fits an operand that is a constant, or the constants in it. One that takes none is left to the checker.
     pub(super) fn fit_constants(&mut self, slot: &Slot, operand: &mut Operand, author: Author) -> Result<()> {
+        if let Operand::Address(address) = operand {
+            return self.fit_offset(address);
+        }
         let Some(ty) = slot.ty.filter(|_| slot.is_source() && slot.accepts(Accepts::IMM)) else { return Ok(()) };
         let (bits, literals) = (slot.takes.bits(), slot.takes.literals);
         let whole = Scalar { ty, bits, literals, takes_register: slot.accepts(Accepts::REG) };
@@ -80,6 +83,15 @@ impl Emitter<'_> {
             }
             _ => self.fit_constant(whole, operand, author),
         }
+    }
+
+    /// Only a register of 64 bits has room for an offset of more than 32.
+    fn fit_offset(&self, Address { base, offset, .. }: &Address) -> Result<()> {
+        let Some(offset) = offset.clone().map(|offset| number_of(&offset.into())).transpose()?.flatten() else {
+            return Ok(());
+        };
+        let is_wide = || base.as_ref().and_then(|base| self.declared_type(base)).is_some_and(|ty| ty.bits() == 64);
+        offset.fit_bits(Type::U32).map(drop).or_else(|fault| if is_wide() { Ok(()) } else { Err(fault) })
     }
 
     /// If the instruction is a call of something known, the types of the parameters.

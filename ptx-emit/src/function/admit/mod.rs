@@ -29,8 +29,8 @@ impl Emitter<'_> {
         Ok(found)
     }
 
-    /// The plain name of a function or variable of this module.
-    pub fn item(&mut self, name: &Name) -> Result<Name> {
+    /// A name without its mark, unless that is of another function or module.
+    pub fn own_name(&mut self, name: &Name) -> Result<Name> {
         let mut name = name.clone();
         self.claim(|claim| claim.visit_name_mut(&mut name)).map(|_| name)
     }
