@@ -54,7 +54,7 @@ operations! {
     mul(a, b) => Mul;
     /// `a * b + c`; for floats, `fma`, which rounds once.
     mad(a, b, c) => Mad;
-    /// `a / b`; for integers, rounded towards zero.
+    /// `a / b`; for integers, rounded towards zero, and not defined if `b` is 0 or the result overflows.
     div(a, b) => Div;
     /// The remainder of an integer division.
     rem(a, b) => Rem;
