@@ -7,7 +7,8 @@ use crate::{Reg, types};
 
 /// A register plus a constant offset, with the state space and the type that it points to.
 ///
-/// It converts into the operand `[base+offset]` of any instruction, which then accesses that space. Its own methods emit nothing.
+/// It converts into the operand `[base+offset]` of any instruction, which then accesses that space. Its own
+/// methods emit nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Ptr {
     pub(crate) base: Reg,

@@ -92,4 +92,14 @@ fn a_file_stays_in_its_module() {
         k.loc(ModuleBuilder::new("sm_90").file("theirs.c"), 1, 1);
     });
     assert_eq!(message, "debug-info: the source file was made for another module");
+
+    let moved = refusal(|k| {
+        k.loc(k.module().file("mine.c"), 1, 1);
+        k.restore_statements(k.take_statements());
+        let other = ModuleBuilder::new("sm_90");
+        let theirs = other.kernel("k");
+        theirs.loc(other.file("theirs.c"), 1, 1);
+        k.restore_statements(theirs.take_statements());
+    });
+    assert_eq!(moved, message);
 }

@@ -78,7 +78,8 @@ fn each_piece_keeps_the_guard_and_the_modifiers() {
         let store = St::new(F64, pointer(k, Global, F64).at(4), Operand::vector(k.regs::<4>(F64))).vector(Vector::V4);
         k.when(k.reg(Pred)).emit(store.semantics(ptx::modifiers::Semantics::Volatile));
     });
-    let expected = "@%p0 st.volatile.global.v2.f64 [%rd0+32], {%fd0, %fd1}; @%p0 st.volatile.global.v2.f64 [%rd0+48], {%fd2, %fd3};";
+    let expected = "@%p0 st.volatile.global.v2.f64 [%rd0+32], {%fd0, %fd1}; \
+        @%p0 st.volatile.global.v2.f64 [%rd0+48], {%fd2, %fd3};";
     assert_eq!(store, expected);
 }
 

@@ -35,7 +35,7 @@ impl FunctionBuilder<'_> {
         Ptr::new(global.space, global.ty, base)
     }
 
-    /// The pointer `index` elements further on. The index has any integer type, and is extended by its sign or with zeros.
+    /// The pointer `index` elements further on. The index has any integer type, and keeps its value.
     #[track_caller]
     pub fn index(self, pointer: Ptr, index: impl Into<Value>) -> Ptr {
         let index = index.into();

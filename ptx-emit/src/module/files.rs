@@ -69,17 +69,23 @@ impl Files {
 
     /// The number of a file of this module.
     pub fn index(&self, file: SourceFile) -> Result<u32> {
-        if file.module == self.module {
-            return Ok(file.index);
-        }
-        let fault = Fault::new(codes::DEBUG_INFO, "the source file was made for another module");
-        Err(fault.help("call `file` on this one"))
+        if file.module == self.module { Ok(file.index) } else { Err(foreign_file()) }
     }
 
     /// The comment for the first `.loc` of a function that names a file, unless the path cannot stand on one line.
     pub fn note(&self, index: u32) -> Option<Comment> {
         let path = self.entries.get(&index)?.path.as_str();
         (!path.contains(['\n', '\r'])).then(|| Comment::line(&format!("{NOTE}{path}\"")))
+    }
+
+    /// Refuses a `.loc` whose note names another path than its number does here.
+    pub fn expect_own(&self, loc: Option<&Statement>, note: &Statement) -> Result<()> {
+        match loc.and_then(|loc| noted_path(loc, note)) {
+            Some((index, path)) if self.entries.get(&index).is_none_or(|entry| entry.path != path) => {
+                Err(foreign_file())
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Gives a function this module's numbers for the files that it has them for, and remembers the others.
@@ -114,18 +120,24 @@ impl Files {
     }
 }
 
+fn foreign_file() -> Fault {
+    Fault::new(codes::DEBUG_INFO, "the source file was made for another module").help("call `file` on this one")
+}
+
 const NOTE: &str = " in \"";
 
 /// The paths that the builder has noted in a function.
 pub(super) fn noted_paths(function: &Function) -> Paths {
     let all = || statements(function.body.as_deref().unwrap_or_default());
-    let noted = all().zip(all().skip(1)).filter_map(|(first, second)| match (&first.kind, &second.kind) {
-        (StatementKind::Loc(loc), StatementKind::Trivia(Trivia::Comment(comment))) => {
-            Some((loc.position.file, comment.text().strip_prefix(NOTE)?.strip_suffix('"')?.into()))
-        }
-        _ => None,
-    });
-    noted.collect()
+    all().zip(all().skip(1)).filter_map(|(first, second)| noted_path(first, second)).collect()
+}
+
+/// The number and the path, if these are a `.loc` and its note.
+fn noted_path(first: &Statement, second: &Statement) -> Option<(u32, StringLiteral)> {
+    let (StatementKind::Loc(loc), StatementKind::Trivia(Trivia::Comment(comment))) = (&first.kind, &second.kind) else {
+        return None;
+    };
+    Some((loc.position.file, comment.text().strip_prefix(NOTE)?.strip_suffix('"')?.into()))
 }
 
 /// The numbers that a function uses, in order and with repeats.

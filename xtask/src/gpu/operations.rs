@@ -88,7 +88,8 @@ pub const ALL: &[Operation] = operations! {
     "min", |k, it| k.min(it.a, it.b), MIN;
     "max", |k, it| k.max(it.a, it.b), MAX;
     "neg", |k, it| k.neg(it.a), Cpu::Lanes(|[a, ..], _| Some(-a), |[a, ..], ty| Some(rounded(ty, -a)));
-    "sub from zero", |k, it| k.sub(0, it.a), Cpu::Lanes(|[a, ..], _| Some(-a), |[a, ..], ty| Some(rounded(ty, 0.0 - a)));
+    "sub from zero", |k, it| k.sub(0, it.a),
+        Cpu::Lanes(|[a, ..], _| Some(-a), |[a, ..], ty| Some(rounded(ty, 0.0 - a)));
     "abs", |k, it| k.abs(it.a), Cpu::Lanes(|[a, ..], _| Some(a.abs()), |[a, ..], ty| Some(rounded(ty, a.abs())));
     "sqrt", |k, it| k.sqrt(it.a), Cpu::Lanes(|_, _| None, |[a, ..], ty| Some(rounded(ty, a.sqrt())));
 
@@ -124,7 +125,7 @@ pub const ALL: &[Operation] = operations! {
     "index", |k, it| k.address_value(k.index(Ptr::new(None, U32, k.var(U64, 0)), it.a)),
         Cpu::Bits(|[a, ..], ty| Some((integer(ty, a) * 4) as u128));
     "for_range", |k, it| rounds(k, it),
-        Cpu::Bits(|[a, b, _], ty| Some(((integer(ty, b) - integer(ty, a)).max(0) as u128).div_ceil(quarter(ty).into())));
+        Cpu::Bits(|[a, b, _], ty| Some(distance(ty, a, b).div_ceil(quarter(ty).into())));
 
     "atomic add", |k, it| atomic(k, ReduceOp::Add, it)[1], ADD;
     "atomic min", |k, it| atomic(k, ReduceOp::Min, it)[1], MIN;
@@ -132,7 +133,8 @@ pub const ALL: &[Operation] = operations! {
     "atomic and", |k, it| atomic(k, ReduceOp::And, it)[1], AND;
     "atomic or", |k, it| atomic(k, ReduceOp::Or, it)[1], OR;
     "atomic xor", |k, it| atomic(k, ReduceOp::Xor, it)[1], XOR;
-    "atomic inc", |k, it| atomic(k, ReduceOp::Inc, it)[1], Cpu::Bits(|[a, b, _], _| Some(if a >= b { 0 } else { a + 1 }));
+    "atomic inc", |k, it| atomic(k, ReduceOp::Inc, it)[1],
+        Cpu::Bits(|[a, b, _], _| Some(if a >= b { 0 } else { a + 1 }));
     "atomic dec", |k, it| atomic(k, ReduceOp::Dec, it)[1],
         Cpu::Bits(|[a, b, _], _| Some(if a == 0 || a > b { b } else { a - 1 }));
     "atomic exch", |k, it| atomic(k, ReduceOp::Exch, it)[1], Cpu::Bits(|[_, b, _], _| Some(b));
@@ -177,6 +179,10 @@ fn reverse(ty: Type, bits: u128, count: u32) -> Option<u128> {
 /// A step that takes a counter past the end of its type's range in a few rounds.
 fn quarter(ty: Type) -> u64 {
     1 << (ty.bits().clamp(2, 64) - 2)
+}
+
+fn distance(ty: Type, from: u128, to: u128) -> u128 {
+    (integer(ty, to) - integer(ty, from)).max(0) as u128
 }
 
 fn rounds(k: FunctionBuilder, it: Operands) -> Reg {

@@ -1,7 +1,7 @@
 //! The one way in for code of the user's, which gives it the protection of the typed operations.
 //!
-//! `emit`, `asm` and `push` all end here. What an instruction takes comes from the spec; only the rewriting of loads and
-//! stores knows opcodes.
+//! `emit`, `asm` and `push` all end here. What an instruction takes comes from the spec; only the rewriting of loads
+//! and stores knows opcodes.
 
 mod constants;
 mod pointers;
@@ -68,6 +68,9 @@ impl Emitter<'_> {
             let lowered = found.map(|found| self.lower(statement, &found, author)).transpose();
             self.report(lowered);
             return;
+        }
+        if !is_old {
+            self.report(self.module.files.expect_own(self.draft.body.last(), &statement));
         }
         let declared = self.draft.declare(&statement);
         // What the builder made, and `take_statements` gave out, has the builder's own names.

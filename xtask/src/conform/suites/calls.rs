@@ -8,7 +8,7 @@ use std::path::Path;
 use std::process::Command;
 
 use anyhow::{Context as _, Result};
-use ptx::ast::{Item, ItemKind, Linkage, Module};
+use ptx::ast::{Comment, Item, ItemKind, Linkage, Module};
 
 use super::operations::folding;
 use crate::conform::tools::{CUDA_HEADERS, NVCC, NVLINK, NVVM};
@@ -47,7 +47,7 @@ pub fn run(context: &Context, outcome: &mut Outcome) -> Result<()> {
     Ok(())
 }
 
-/// The PTX that nvcc writes, without comments and with the lowest `.version`, so that any driver reads it.
+/// The PTX that nvcc writes, with the lowest `.version`, so that any driver reads it.
 fn compile(context: &Context, folder: &Path, target: &str) -> Result<Module> {
     let (source, nvvm) = (folder.join(format!("{target}.cu")), context.tools.program(&NVVM)?);
     fs::write(&source, calls::source()?)?;
@@ -67,6 +67,7 @@ fn compile(context: &Context, folder: &Path, target: &str) -> Result<Module> {
     module.items.retain(|item| !matches!(item.kind, ItemKind::Trivia(_)));
     let lowest = module.target().and_then(|target| ptx::requires(&module).lowest_documented_version(target));
     module.items[0].kind = lowest.context("no `.version` takes the code of nvcc")?.into();
+    module.items.insert(0, Comment::line(" Written by nvcc: `cargo xtask conform --suite calls --bless`.").into());
     Ok(module)
 }
 

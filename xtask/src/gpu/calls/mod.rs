@@ -1,7 +1,7 @@
 //! Calls from the builder's code to that of nvcc, and back.
 //!
-//! For a type `T`, both sides define `T f(int before, T x, int after)`, which changes each scalar of `x` in its own way.
-//! nvcc's `flip_T` does that itself, and its `via_T` hands the call on to the builder's `built_T`.
+//! For a type `T`, both sides define `T f(int before, T x, int after)`, which changes each scalar of `x` in its own
+//! way. nvcc's `flip_T` does that itself, and its `via_T` hands the call on to the builder's `built_T`.
 
 mod signatures;
 

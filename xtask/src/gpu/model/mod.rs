@@ -21,7 +21,7 @@ use ptx::{Inspect, Instruction, Module};
 use super::numbers::{cut, integer};
 use memory::{GARBAGE, Memory, window};
 
-/// The modifiers that the model heeds or that change nothing here, besides types, spaces and those of `setp` and `atom`.
+/// What the model heeds or can ignore, besides types, spaces and the operators of `setp` and `atom`.
 const KNOWN_MODIFIERS: [&str; 12] =
     [".v2", ".v4", ".v8", ".rn", ".rz", ".rzi", ".lo", ".wide", ".to", ".uni", ".noftz", ".satfinite"];
 
@@ -196,11 +196,12 @@ impl<'a> Model<'a> {
 /// Refuses an instruction with a modifier that the model would overlook.
 fn known(statement: &Statement) -> Result<&Statement> {
     use ptx::ast::Modifier;
-    use ptx::modifiers::{Compare, ReduceOp};
+    use ptx::modifiers::{Compare, MulMode, ReduceOp};
     let Some(mnemonic) = statement.instruction().map(Instruction::mnemonic) else { return Ok(statement) };
     let lists = [&KNOWN_MODIFIERS, Type::SPELLINGS, StateSpace::SPELLINGS, Compare::SPELLINGS, ReduceOp::SPELLINGS];
     let is_known = |word| lists.iter().any(|list| list.contains(&mnemonic.isa.text(word)));
-    let is_high_product = mnemonic.to_string().starts_with('m') && mnemonic.to_string().contains(".hi");
+    // `.hi` is also a comparison.
+    let is_high_product = statement.instruction().is_some_and(|it| it.as_setp().is_none() && it.has(MulMode::Hi));
     ensure!(mnemonic.words().all(is_known) && !is_high_product, "the model lacks `{mnemonic}`");
     Ok(statement)
 }
