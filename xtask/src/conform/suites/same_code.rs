@@ -14,8 +14,11 @@ use crate::conform::assembly::sections;
 use crate::conform::cache::digest;
 use crate::conform::{Context, Outcome, progress};
 
-/// Mnemonics whose code changes at a step, and computes the same: the step, the mnemonics, and how the code differs.
-const HARMLESS: &[(&str, &str, &str)] = &[];
+/// From these versions on, ptxas inlines the routine that it called for these mnemonics. The arithmetic is the same.
+const HARMLESS: [(&str, &str); 2] = [("2.1", r"^(div|rcp)\.rn\b.*\.f64"), ("4.0", r"^r?sqrt\b.*\.f64")];
+
+/// The oldest targets flush subnormal numbers, which may hide what a version changes. So paths start here too.
+const SECOND_START: u16 = 20;
 
 pub fn run(context: &Context, outcome: &mut Outcome) -> Result<()> {
     let cases = progress::map("instructions", &context.instructions(), |info| {
@@ -27,13 +30,19 @@ pub fn run(context: &Context, outcome: &mut Outcome) -> Result<()> {
             for instance in
                 mnemonics.into_iter().filter_map(|it| generator.instance(it, form, Style::Plain)).collect::<Vec<_>>()
             {
-                cases.extend(Case::new(context, &instance, &generator.boundaries(&instance).all));
+                let mut headers = generator.boundaries(&instance).all.clone();
+                let oldest = Case::new(context, &instance, &headers);
+                if oldest.as_ref().is_some_and(|case| case.path[0].target.number < SECOND_START) {
+                    headers.retain(|header| header.target.number >= SECOND_START);
+                    cases.extend(Case::new(context, &instance, &headers));
+                }
+                cases.extend(oldest);
             }
         }
         Ok(cases)
     })?;
     let cases: Vec<_> = cases.into_iter().flatten().collect();
-    let harmless = HARMLESS.iter().map(|(step, mnemonics, _)| Ok((*step, Regex::new(mnemonics)?)));
+    let harmless = HARMLESS.iter().map(|(step, mnemonics)| Ok((*step, Regex::new(mnemonics)?)));
     let harmless = harmless.collect::<Result<Vec<_>>>()?;
 
     let steps = progress::map("instances", &cases, |case| case.changes(context, 0, case.path.len() - 1))?;
@@ -53,6 +62,9 @@ pub fn run(context: &Context, outcome: &mut Outcome) -> Result<()> {
         10 * assembled >= 9 * cases.len(),
         format!("{assembled} of {} instances give code, limit 90%", cases.len()),
     );
+    if context.options.only.is_empty() {
+        outcome.require(total > 0, "some steps change the machine code");
+    }
     outcome.require_all(
         total,
         "steps that change the machine code are refused, or known to keep results",
@@ -104,7 +116,9 @@ impl Case {
         let is_taken =
             |header: &&Header| ptx::check_text(&header.module(&[&line]).text).1.iter().all(|it| !it.is_error());
         let first = *headers.iter().filter(|header| !header.samplers).find(is_taken)?;
-        let text = first.module(&[&line]).text;
+        // These declarations of the oldest frames would rule out later versions.
+        let ties_down = |own: &str| own.starts_with(".tex ") || own.starts_with(".param ");
+        let text: String = first.module(&[&line]).text.split_inclusive('\n').filter(|own| !ties_down(own)).collect();
         let requirements = ptx::requires(&ptx::parse(&text).ok()?);
 
         // One architecture must run every target of the path.
