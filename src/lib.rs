@@ -26,6 +26,11 @@ pub use ptx_parser::{
 };
 pub use ptx_unparser::{self as unparser, print, to_text, to_tokens};
 
+#[cfg(all(feature = "analysis", feature = "check"))]
+mod link;
+#[cfg(all(feature = "analysis", feature = "check"))]
+pub use {link::*, ptx_analysis::LinkError};
+
 /// The syntax tree, its lexer, and the types and tables generated from the spec.
 pub mod ast {
     pub use ptx_ast::*;
@@ -37,7 +42,7 @@ pub mod ast {
     mod layout {}
 }
 
-/// Data flow, graphs, editing, renaming, kernel signatures and extraction.
+/// Data flow, graphs, editing, renaming, kernel signatures, and operations on whole modules.
 #[cfg(feature = "analysis")]
 pub mod analysis {
     pub use ptx_analysis::*;
@@ -65,4 +70,7 @@ mod manual {
 
     #[doc = include_str!("../docs/rewriting.md")]
     struct Rewriting;
+
+    #[doc = include_str!("../docs/modules.md")]
+    struct Modules;
 }

@@ -4,6 +4,7 @@ mod analysis;
 mod core;
 mod emit;
 mod heap;
+mod whole;
 
 use std::path::PathBuf;
 
@@ -26,6 +27,8 @@ enum Suite {
     Core,
     /// Analyses and rewrites, against the parse.
     Analysis,
+    /// Link, strip and the other operations on whole modules, against the parse.
+    Whole,
     /// Build, check and print, beside `write!`.
     Emit,
 }
@@ -37,6 +40,7 @@ fn main() -> anyhow::Result<()> {
         match suite {
             Suite::Core => core::run(&samples)?,
             Suite::Analysis => analysis::run(&samples)?,
+            Suite::Whole => whole::run(&samples)?,
             Suite::Emit => emit::run()?,
         }
     }

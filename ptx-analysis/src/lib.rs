@@ -6,10 +6,10 @@
 //! | ask one statement for its operands' roles and types, its memory accesses and its effects | [`Inspect`] |
 //! | follow registers through a function | [`DataFlow`], [`Liveness`], [`DefUse`] |
 //! | follow control | [`Cfg`], [`Loops`], [`CallGraph`] |
-//! | change code | [`edit`], [`edit_module`], [`rename`], [`rename_with`] |
+//! | change code | [`edit`], [`edit_module`], [`rename_all`], [`rename_with`], [`renumber`], [`add_parameter`] |
 //! | print a change as a minimal diff | [`print_preserving`] |
 //! | launch a kernel | [`kernels`] |
-//! | cut a kernel out | [`extract`], [`find_function`] |
+//! | cut down or join modules | [`extract_all`], [`strip_debug`], [`strip_unused`], [`merge`] |
 
 mod call_graph;
 mod cfg;
@@ -20,29 +20,36 @@ mod dot;
 mod edit;
 mod extract;
 mod holds;
+mod link;
 mod liveness;
 mod lookup;
 mod loops;
+mod parameter;
 mod preserve;
+mod prune;
 mod references;
 mod rename;
 mod shared_memory;
 mod signature;
+mod strip;
 
 pub use call_graph::{CallGraph, Callee};
 pub use cfg::{BasicBlock, Cfg, CfgError, Edge};
 pub use data_flow::{DataFlow, Register, Step};
 pub use def_use::{DefUse, Definitions, Site};
 pub use edit::{Cursor, edit, edit_module, edit_within, end_of_header};
-pub use extract::extract;
+pub use extract::{extract, extract_all};
+pub use link::{LinkError, LinkFault, Linked, merge};
 pub use liveness::{Liveness, RegisterSet};
 pub use lookup::{UnknownFunction, find_function};
 pub use loops::{Loop, Loops};
+pub use parameter::{ParameterError, add_parameter};
 pub use petgraph;
 pub use preserve::print_preserving;
 pub use ptx_ast::names::{Place, walk};
 pub use ptx_ast::{Inspect, Visit, VisitMut, instructions, visit, visit_mut};
 pub use references::Call;
-pub use rename::{Declared, RenameError, rename, rename_with};
+pub use rename::{Declared, RenameError, rename, rename_all, rename_with, renumber};
 pub use shared_memory::SharedVariable;
 pub use signature::{Kernel, LaunchBounds, ParameterLayout, kernels};
+pub use strip::{strip_debug, strip_unused};

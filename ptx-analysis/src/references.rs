@@ -3,10 +3,13 @@
 use std::sync::LazyLock;
 
 use petgraph::graph::{DiGraph, NodeIndex};
+use petgraph::visit::{Dfs, VisitMap, Visitable};
 use ptx_ast::names::{Observer, Occurrence, Place, Scopes, SymbolId, SymbolKind, resolve_item};
 use ptx_ast::tables::{Accepts, InstructionInfo};
 use ptx_ast::{Function, FunctionKind, ISA, Instruction, ItemKind, Module, Name, Operand, StateSpace, StatementKind};
 use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::prune::Key;
 
 /// Why one node of a [`CallGraph`](crate::CallGraph) leads to another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -66,6 +69,19 @@ impl<'a> References<'a> {
         let with_ids = functions.into_iter().filter_map(|it| Some((scopes.resolve(&it.name)?.symbol, it)));
         let functions = with_ids.filter(|(id, _)| !std::mem::replace(&mut is_listed[id.index()], true)).collect();
         Self { scopes, graph, calls: collector.calls, functions }
+    }
+
+    /// The symbols with these names, and all that they lead to.
+    pub fn reached_from(&self, roots: &[Name]) -> FxHashSet<Key> {
+        let roots = roots.iter().filter_map(|name| Some(node(self.scopes.resolve(name)?.symbol)));
+        let mut search = Dfs::from_parts(roots.collect(), self.graph.visit_map());
+        while search.next(&self.graph).is_some() {}
+        let is_reached = |id: SymbolId| search.discovered.is_visited(&node(id)) && self.scopes.depth_of(id) == 0;
+        self.scopes
+            .symbols()
+            .filter(|(id, _)| is_reached(*id))
+            .map(|(_, it)| (it.name.clone(), it.range.is_some()))
+            .collect()
     }
 }
 

@@ -60,6 +60,11 @@ impl<'a> Report<'a> {
 
     /// The diagnostic with its excerpts, without a final line feed.
     pub fn render(&self, diagnostic: &Diagnostic) -> String {
+        self.render_with(diagnostic, self)
+    }
+
+    /// [`Report::render`], where the related place is in the text of `other`.
+    pub fn render_with(&self, diagnostic: &Diagnostic, other: &Report<'_>) -> String {
         let Some(range) = self.range(diagnostic.origin, diagnostic.focus.as_deref()) else {
             return diagnostic.to_string();
         };
@@ -67,9 +72,9 @@ impl<'a> Report<'a> {
         let mut group = Group::with_title(level.primary_title(&diagnostic.message).id(diagnostic.code));
         group = self.add_excerpt(group, range, AnnotationKind::Primary, None);
         if let Some((origin, label)) = &diagnostic.related
-            && let Some(range) = self.range(*origin, None)
+            && let Some(range) = other.range(*origin, None)
         {
-            group = self.add_excerpt(group, range, AnnotationKind::Context, Some(label));
+            group = other.add_excerpt(group, range, AnnotationKind::Context, Some(label));
         }
         group = group.elements(diagnostic.help.iter().map(|help| Level::HELP.message(help)));
         if self.colored { Renderer::styled() } else { Renderer::plain() }.render(&[group])

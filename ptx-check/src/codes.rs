@@ -63,5 +63,6 @@ codes! {
     VERSION = "version", "The module's `.version` is too old for this.";
     TARGET = "target", "The module's `.target` does not have this.";
     REMOVED = "removed", "This no longer exists in the module's `.version`.";
+    LINK = "link", "From `link`: two modules disagree on a symbol, or something of one of them is lost.";
     CHANGES_RESULTS = "changes-results", "From `retarget`: the instruction would compute something else under the new header.";
 }

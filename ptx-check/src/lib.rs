@@ -30,7 +30,7 @@ mod walk;
 pub use needs::Need;
 pub use ptx_ast::names::{Binding, Duplicate, Scopes, Symbol, SymbolId, SymbolKind, VariableInfo, VariableRole};
 pub use requirements::{Requirements, requires};
-pub use retarget::{NewVersion, Retarget, retarget};
+pub use retarget::{NewVersion, Retarget, retarget, unify_headers};
 pub use text::check_text;
 
 use ptx_ast::{Diagnostic, Module};

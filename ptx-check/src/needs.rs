@@ -23,6 +23,11 @@ impl Need {
         self.origin
     }
 
+    pub(crate) fn is_droppable_option(&self) -> bool {
+        let options = [ptx_ast::features::MAP_F64_TO_F32, ptx_ast::features::TARGET_DEBUG];
+        matches!(self.subject, Subject::Feature(feature) if options.iter().any(|option| option.name == feature.name))
+    }
+
     /// The lowest `.version` that it allows with this target, whatever the target itself needs.
     pub fn lowest_version(&self, target: &TargetInfo) -> Option<Version> {
         self.support.versions(target).next()

@@ -4,6 +4,7 @@ use ptx_ast::tables::TargetInfo;
 use ptx_ast::{Diagnostic, ISA, Module, Version};
 
 use crate::needs::{Need, Needs};
+use crate::support::Header;
 use crate::{codes, walk};
 
 /// Finds the headers under which ptxas takes a module, in one pass that also checks everything else.
@@ -49,6 +50,12 @@ impl Requirements {
         let allowed = move |index: usize| self.needs.iter().all(|need| need.support.has(index, target));
         let versions = ISA.versions.iter().copied().enumerate();
         versions.filter(move |&(index, version)| version >= target.since && allowed(index)).map(|(_, version)| version)
+    }
+
+    /// Whether the module allows a header, once that no longer has the options of `.target` that it lacks.
+    pub(crate) fn allows_besides_options(&self, header: Header) -> bool {
+        let Some(index) = ISA.versions.iter().position(|&version| version == header.version) else { return false };
+        self.needs.iter().all(|need| need.support.has(index, header.target) || need.is_droppable_option())
     }
 
     /// The lowest `.version` that ptxas takes for the module with this target, if it takes any.

@@ -136,14 +136,8 @@ impl Input {
 
     /// The first screenful of diagnostics and the number of the rest, coloured if standard error shows colours.
     pub fn render(&self, module: &Module, diagnostics: &[Diagnostic]) -> String {
-        let is_colored = anstream::AutoStream::choice(&io::stderr()) != anstream::ColorChoice::Never;
-        let report = if is_colored { self.report(module).colored() } else { self.report(module) };
-        let render = |fault| report.render(fault).lines().map(shortened).collect::<String>() + "\n";
-        let mut text: String = diagnostics.iter().take(SCREENFUL).map(render).collect();
-        if diagnostics.len() > SCREENFUL {
-            text += &format!("{}: {} more not shown\n", self.name, diagnostics.len() - SCREENFUL);
-        }
-        text
+        let report = with_colors(self.report(module));
+        render_all(&self.name, diagnostics, |fault| report.render(fault))
     }
 
     /// For a command that has done its work although the module has these faults.
@@ -166,4 +160,19 @@ impl Input {
     pub fn faults(&self, module: &Module, diagnostics: &[Diagnostic]) -> Outcome {
         Outcome { messages: self.render(module, diagnostics), status: Status::Faults, ..Outcome::default() }
     }
+}
+
+/// A report that is coloured if standard error shows colours.
+pub fn with_colors(report: Report<'_>) -> Report<'_> {
+    if anstream::AutoStream::choice(&io::stderr()) == anstream::ColorChoice::Never { report } else { report.colored() }
+}
+
+/// The first screenful of the faults of `name`, and the number of the rest.
+pub fn render_all<Fault>(name: &str, faults: &[Fault], render: impl Fn(&Fault) -> String) -> String {
+    let paragraph = |fault| render(fault).lines().map(shortened).collect::<String>() + "\n";
+    let mut text: String = faults.iter().take(SCREENFUL).map(paragraph).collect();
+    if faults.len() > SCREENFUL {
+        text += &format!("{name}: {} more not shown\n", faults.len() - SCREENFUL);
+    }
+    text
 }

@@ -41,8 +41,12 @@ enum Command {
     Retarget(commands::retarget::Args),
     /// Show each kernel's parameter layout, launch bounds and shared memory.
     Info(commands::info::Args),
-    /// Print a module with one kernel and only what it reaches.
+    /// Print a module with some kernels and only what they reach.
     Extract(commands::extract::Args),
+    /// Print a module without its debug data, or without what nothing uses.
+    Strip(commands::strip::Args),
+    /// Print one module that is made of several.
+    Link(commands::link::Args),
     /// Print a control-flow graph in Graphviz's DOT language.
     Cfg(commands::cfg::Args),
     /// Print the syntax tree as JSON.
@@ -64,6 +68,8 @@ fn main() -> ExitCode {
         Command::Retarget(args) => commands::retarget::run(&args),
         Command::Info(args) => commands::info::run(&args),
         Command::Extract(args) => commands::extract::run(&args),
+        Command::Strip(args) => commands::strip::run(&args),
+        Command::Link(args) => commands::link::run(&args),
         Command::Cfg(args) => commands::cfg::run(&args),
         Command::Dump(args) => commands::dump::run(&args),
         Command::Explain(args) => commands::explain::run(&args),

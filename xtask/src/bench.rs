@@ -32,6 +32,8 @@ enum Suite {
     Core,
     /// Analyses and rewrites, against the parse.
     Analysis,
+    /// Link, strip and the other operations on whole modules, against the parse.
+    Whole,
     /// Build, check and print, against `write!`.
     Emit,
     /// ptx-syntax, ptx-ir and ptxas.
@@ -45,6 +47,7 @@ pub fn run(options: &Options) -> Result<()> {
         match suite {
             Suite::Core => run_benchmark(release_run("bench").args(["--only", "core"]), options)?,
             Suite::Analysis => run_benchmark(release_run("bench").args(["--only", "analysis"]), options)?,
+            Suite::Whole => run_benchmark(release_run("bench").args(["--only", "whole"]), options)?,
             Suite::Emit => run_benchmark(release_run("bench").args(["--only", "emit"]), options)?,
             Suite::Peers => peers(options)?,
             Suite::Build => clean_builds()?,

@@ -1,12 +1,16 @@
 //! Renames symbols with regard to scopes.
 
+mod by_name;
 mod dwarf;
-mod single;
+mod dwarf_names;
+mod renumber;
 
-pub use single::rename;
+pub use by_name::{rename, rename_all};
+pub use renumber::renumber;
 
 use ptx_ast::names::{Binding, Scopes, Symbol, SymbolId};
 use ptx_ast::{ItemKind, Module, Name, Statement, StatementKind};
+use rustc_hash::FxHashMap;
 
 use crate::VisitMut;
 use ptx_ast::names::{Observer, Occurrence, Place, resolve_item};
@@ -21,6 +25,9 @@ pub enum RenameError {
     /// Several blocks of the function declare the name, and none is further out than the others.
     #[error("several blocks declare `{0}`; choose between them with `rename_with`")]
     Ambiguous(Name),
+    /// One symbol is given two new names.
+    #[error("`{0}` is renamed twice")]
+    ListedTwice(Name),
     /// The new name is not an identifier, or ptxas keeps it for itself.
     #[error("`{}` is not a valid name", .0.escape_debug())]
     InvalidName(String),
@@ -86,6 +93,8 @@ struct Resolved {
     implied: Vec<Occurrence>,
     /// The symbols that the text spells out, in order, with the index of the item that first declares each.
     symbols: Vec<(SymbolId, usize)>,
+    /// The names that mean nothing.
+    undeclared: Vec<Name>,
 }
 
 impl Resolved {
@@ -95,10 +104,10 @@ impl Resolved {
             recorder.item = index;
             resolve_item(item, &mut scopes, &mut recorder);
         }
-        let Recorder { meanings, implied, mut symbols, .. } = recorder;
+        let Recorder { meanings, implied, mut symbols, undeclared, .. } = recorder;
         symbols.sort_unstable();
         symbols.dedup_by_key(|(id, _)| *id);
-        Self { scopes, meanings, implied, symbols }
+        Self { scopes, meanings, implied, symbols, undeclared }
     }
 
     fn declared<'a>(&'a self, module: &'a Module) -> impl Iterator<Item = (SymbolId, Declared<'a>)> {
@@ -133,6 +142,7 @@ struct Recorder {
     meanings: Vec<Occurrence>,
     implied: Vec<Occurrence>,
     symbols: Vec<(SymbolId, usize)>,
+    undeclared: Vec<Name>,
     item: usize,
 }
 
@@ -143,9 +153,11 @@ impl Observer<'_> for Recorder {
     }
 
     #[inline]
-    fn name(&mut self, _: &Name, meaning: Occurrence, _: &Scopes) {
-        if let Occurrence::Declares(id) = meaning {
-            self.symbols.push((id, self.item));
+    fn name(&mut self, name: &Name, meaning: Occurrence, _: &Scopes) {
+        match meaning {
+            Occurrence::Declares(id) => self.symbols.push((id, self.item)),
+            Occurrence::Nothing => self.undeclared.push(name.clone()),
+            Occurrence::Uses(_) => {}
         }
         self.meanings.push(meaning);
     }
@@ -155,13 +167,13 @@ impl Observer<'_> for Recorder {
 struct Plan {
     /// By [`SymbolId::index`].
     names: Vec<Option<Name>>,
-    /// A member of a range whose uses go to another symbol.
-    redirect: Option<(Binding, SymbolId)>,
+    /// The members of ranges whose uses go to another symbol.
+    redirects: FxHashMap<Binding, SymbolId>,
 }
 
 impl Plan {
     fn new(resolved: &Resolved) -> Self {
-        Self { names: vec![None; resolved.scopes.symbols().count()], redirect: None }
+        Self { names: vec![None; resolved.scopes.symbols().count()], redirects: FxHashMap::default() }
     }
 
     fn set(&mut self, resolved: &Resolved, id: SymbolId, name: Name) -> Result<(), RenameError> {
@@ -177,10 +189,11 @@ impl Plan {
     /// What a name must mean afterwards.
     #[inline]
     fn intended(&self, meaning: Occurrence) -> Occurrence {
-        match self.redirect {
-            Some((member, symbol)) if meaning == Occurrence::Uses(member) => {
-                Occurrence::Uses(Binding { symbol, member: None })
-            }
+        match meaning {
+            Occurrence::Uses(member) if !self.redirects.is_empty() => self
+                .redirects
+                .get(&member)
+                .map_or(meaning, |&symbol| Occurrence::Uses(Binding { symbol, member: None })),
             _ => meaning,
         }
     }

@@ -48,6 +48,12 @@ fn a_chain_of_inlining_through_another_function_stays_whole() {
 }
 
 #[test]
+fn the_numbers_of_files_get_no_gap() {
+    let kept = r#".file 1 "a" .file 2 "b" .entry k() { .loc 2 1 1 ret; }"#;
+    assert_eq!(extract(&module(&format!(r#"{kept} .file 3 "c""#)), "k").unwrap(), module(kept));
+}
+
+#[test]
 fn a_string_goes_on_to_its_nul() {
     let kernel = r#".file 1 "a" .entry k() { .loc 1 5 1 .loc 1 6 1, function_name used, inlined_at 1 5 1 ret; }"#;
     for (strings, kept) in [

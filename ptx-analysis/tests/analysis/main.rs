@@ -7,9 +7,12 @@ mod control;
 mod editing;
 mod extraction;
 mod holding;
+mod parameters;
 mod preserving;
 mod renaming;
+mod renumbering;
 mod signatures;
+mod stripping;
 
 use ptx_ast::{Function, Module};
 

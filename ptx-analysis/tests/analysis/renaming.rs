@@ -94,3 +94,27 @@ fn a_name_that_ptxas_keeps_is_refused_at_module_scope() {
     assert_eq!(rename(&mut module, None, "g", "A7"), Err(RenameError::InvalidName("A7".into())));
     assert_eq!(rename(&mut module, Some("k"), "r", "A7"), Ok(()));
 }
+
+#[test]
+fn many_names_change_in_one_pass() {
+    let before = ".entry a() { .reg .b32 %r<4>; mov.b32 %r1, %r2; } .entry b() { .reg .b32 x; L: bra L; }";
+    let mut changed = module(before);
+    let renamings = [
+        (None, "a", "b"),
+        (None, "b", "a"),
+        (Some("a"), "%r2", "from"),
+        (Some("a"), "%r1", "to"),
+        (Some("b"), "L", "top"),
+    ];
+    ptx_analysis::rename_all(&mut changed, renamings).unwrap();
+    assert_eq!(
+        changed,
+        module(".entry b() { .reg .b32 %r<4>, from, to; mov.b32 to, from; } .entry a() { .reg .b32 x; top: bra top; }")
+    );
+
+    let mut refused = module(before);
+    let twice = ptx_analysis::rename_all(&mut refused, [(Some("a"), "%r1", "p"), (Some("a"), "%r01", "q")]);
+    assert_eq!(twice, Err(RenameError::ListedTwice("%r01".into())));
+    assert!(ptx_analysis::rename_all(&mut refused, [(Some("a"), "%r1", "same"), (Some("a"), "%r2", "same")]).is_err());
+    assert_eq!(refused, module(before));
+}

@@ -32,7 +32,7 @@ impl Dependence {
     }
 }
 
-fn all_statements(module: &Module) -> impl Iterator<Item = &Statement> {
+pub(super) fn all_statements(module: &Module) -> impl Iterator<Item = &Statement> {
     module.functions().flat_map(|function| statements(function.body.as_deref().unwrap_or_default()))
 }
 

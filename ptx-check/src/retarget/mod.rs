@@ -1,12 +1,14 @@
 //! Gives a module another `.version` or `.target`.
 
 mod changes;
+mod unify;
 
 use ptx_ast::tables::TargetInfo;
 use ptx_ast::{Diagnostic, ISA, ItemKind, Module, Origin, TargetEntry, Version, features};
 use rustc_hash::FxHashSet;
 
 use self::changes::{Sensitive, has};
+pub use self::unify::unify_headers;
 use crate::header::unknown_target;
 use crate::requirements::concerns_header;
 use crate::support::Header;

@@ -24,6 +24,9 @@ pub struct Args {
     /// Leave comments out.
     #[arg(long)]
     strip_comments: bool,
+    /// Name registers and labels in order of first use.
+    #[arg(long)]
+    renumber: bool,
     /// Keep instructions that this version does not know, instead of refusing them.
     #[arg(long)]
     keep_unknown: bool,
@@ -39,7 +42,11 @@ pub fn run(args: &Args) -> Status {
 fn format(input: &Input, args: &Args) -> Result<Outcome, Outcome> {
     let (mut options, mut printer) = (Options::default(), Printer::default());
     (options.unknown_instructions, printer.strip_comments) = (args.keep_unknown, args.strip_comments);
-    let text = printer.print(&input.parse_with(options)?);
+    let mut module = input.parse_with(options)?;
+    if args.renumber {
+        ptx::analysis::renumber(&mut module);
+    }
+    let text = printer.print(&module);
     match &input.path {
         Some(path) if args.write => write(input, path, &text),
         _ if !args.check => Ok(Outcome::text(text)),

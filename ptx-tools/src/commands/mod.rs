@@ -7,7 +7,9 @@ pub mod explain;
 pub mod extract;
 pub mod fmt;
 pub mod info;
+pub mod link;
 pub mod requires;
 pub mod retarget;
+pub mod strip;
 
 mod one_module;

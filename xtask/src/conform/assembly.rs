@@ -75,10 +75,20 @@ pub struct Recipe<'a> {
 impl Recipe<'_> {
     /// Assembles without optimisation, which would hide differences.
     pub fn assemble(&self, context: &Context, text: &[u8], extra: &[&str]) -> Result<Assembly> {
+        self.with_options(extra, |options| assemble(context, self.ptxas, text, options))
+    }
+
+    /// The digest of the code of all functions, if ptxas takes the text.
+    pub fn machine_code(&self, text: &str) -> Result<Option<u64>> {
+        let run = self.with_options(&[NO_DEBUG_INFO], |options| self.ptxas.run(text.as_bytes(), options, TIMEOUT))?;
+        Ok((run.exit == Exit::Accepted).then_some(digest(sections(&run.cubin, |name| name.starts_with(".text."))?)))
+    }
+
+    fn with_options<T>(&self, extra: &[&str], run: impl FnOnce(&[&str]) -> T) -> T {
         let architecture = format!("-arch=sm_{}", self.architecture);
         let mut options = [&[architecture.as_str(), "-O0"], extra].concat();
         options.extend(self.compile_only.then_some("-c"));
-        assemble(context, self.ptxas, text, &options)
+        run(&options)
     }
 }
 

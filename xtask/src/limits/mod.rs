@@ -22,6 +22,9 @@ const COMMANDS: &[&str] = &[
     "retarget --version min",
     "info",
     "extract --kernel k",
+    "strip --debug --unused",
+    "fmt --renumber",
+    "link kernels/saxpy.ptx",
     "cfg",
     "dump",
 ];
@@ -48,7 +51,7 @@ pub fn run(Options { only, program }: Options) -> Result<bool> {
     let is_chosen = |input: &&Input| only.is_empty() || only.iter().any(|word| input.name.contains(word));
     let inputs: Vec<_> = INPUTS.iter().filter(is_chosen).collect();
     ensure!(!inputs.is_empty(), "no input has such a name");
-    let program = program.map_or_else(build, Ok)?;
+    let program = program.map_or_else(build, |path| Ok(std::path::absolute(path)?))?;
     let passed = inputs.par_iter().map(|input| examine(&program, input)).collect::<Result<Vec<_>>>()?;
     let count = passed.iter().filter(|&&passed| passed).count();
     println!("{count} of {} inputs pass all {} commands", inputs.len(), COMMANDS.len());
@@ -94,7 +97,12 @@ fn examine(program: &Path, input: &Input) -> Result<bool> {
 fn time(program: &Path, command: &str, file: &Path, expected: Expected) -> Result<f64> {
     let mut shell = Command::new("bash");
     shell.args(["-c", CAPPED, "bash"]).arg(program).args(command.split(' ')).arg(file);
-    let output = shell.env("LC_ALL", "C").stdout(Stdio::null()).output().context("cannot run bash")?;
+    let output = shell
+        .current_dir(crate::root())
+        .env("LC_ALL", "C")
+        .stdout(Stdio::null())
+        .output()
+        .context("cannot run bash")?;
     let errors = String::from_utf8_lossy(&output.stderr);
     let (messages, times) = errors.trim_end().rsplit_once('\n').unwrap_or(("", errors.trim_end()));
     // With JSON, faults are on standard output.

@@ -9,6 +9,7 @@ mod gpu_cases;
 mod headers;
 mod lines;
 mod mutate;
+mod nvlink;
 mod operations;
 mod rehearsal;
 mod retarget;
@@ -75,5 +76,9 @@ pub const SUITES: &[Suite] = &[
     suite("dead-code", Input::Files, analysis::dead_code::run, "a pass built on liveness removes nothing that matters"),
     suite("signatures", Input::Files, analysis::signatures::run, "kernel parameters are where cuobjdump shows them"),
     suite("extract", Input::Files, analysis::extract::run, "an extracted kernel assembles"),
+    suite("strip", Input::Files, analysis::strip::run, "a stripped file assembles, with the same kernels"),
+    suite("renumber", Input::Files, analysis::renumber::run, "renumbering leaves the machine code as it is"),
+    suite("link", Input::Files, analysis::link::run, "the halves of a file link to a module that assembles"),
+    suite("nvlink", Input::Own, nvlink::run, "`link` refuses what nvlink does"),
     suite("rehearsal", Input::Own, rehearsal::run, "import and probe lead from the spec of 9.0 to that of 9.3"),
 ];

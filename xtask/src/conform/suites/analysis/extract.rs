@@ -4,8 +4,7 @@ use anyhow::Result;
 use ptx::analysis::extract;
 use ptx::ast::Function;
 
-use super::{Finding, Subject, examine_files, our_objection};
-use crate::conform::assembly::{Assembly, assemble};
+use super::{Finding, Subject, examine_files};
 use crate::conform::cache::digest;
 use crate::conform::{Context, Outcome};
 
@@ -30,14 +29,5 @@ fn fault(subject: &Subject, kernel: &Function) -> Result<Option<String>> {
     if !part.functions().any(is_same) {
         return Ok(Some("the kernel has changed".into()));
     }
-    let text = ptx::print(&part);
-    match subject.objection(&text)? {
-        // ptxas lets `-c` pass for some old modules, and then refuses it for a part of the same module.
-        Some(objection) if objection.contains("'Compile only(-c)' requires") => {
-            let options = ["-O0", &format!("-arch=sm_{}", subject.recipe.architecture)];
-            let linked = assemble(subject.context, subject.recipe.ptxas, text.as_bytes(), &options)?;
-            Ok(if let Assembly::Done { .. } = linked { our_objection(&text) } else { Some(linked.to_string()) })
-        }
-        objection => Ok(objection),
-    }
+    subject.objection_to_part(&ptx::print(&part))
 }

@@ -3,14 +3,17 @@
 pub mod count_loads;
 pub mod dead_code;
 pub mod extract;
+pub mod link;
 pub mod rename;
+pub mod renumber;
 pub mod signatures;
+pub mod strip;
 pub mod trace_memory;
 
 use anyhow::{Context as _, Result};
 use ptx::Module;
 
-use crate::conform::assembly::{Assembly, NO_DEBUG_INFO, Recipe, find_recipe};
+use crate::conform::assembly::{Assembly, NO_DEBUG_INFO, Recipe, assemble, find_recipe};
 use crate::conform::files::{self, Expected, File};
 use crate::conform::{Context, Outcome, ours, progress};
 
@@ -35,6 +38,19 @@ impl Subject<'_> {
     /// What the checker or ptxas has against a text.
     fn objection(&self, text: &str) -> Result<Option<String>> {
         Ok(self.cubin(text)?.err().or_else(|| our_objection(text)))
+    }
+
+    /// [`Subject::objection`] for a part of the file.
+    fn objection_to_part(&self, text: &str) -> Result<Option<String>> {
+        match self.objection(text)? {
+            // ptxas lets `-c` pass for some old modules, and then refuses it for a part of the same module.
+            Some(objection) if objection.contains("'Compile only(-c)' requires") => {
+                let options = ["-O0", &format!("-arch=sm_{}", self.recipe.architecture)];
+                let linked = assemble(self.context, self.recipe.ptxas, text.as_bytes(), &options)?;
+                Ok(if let Assembly::Done { .. } = linked { our_objection(text) } else { Some(linked.to_string()) })
+            }
+            objection => Ok(objection),
+        }
     }
 }
 

@@ -4,6 +4,7 @@ use anyhow::Result;
 use ptx::Module;
 use ptx::analysis::{RenameError, print_preserving, rename_with};
 use ptx::ast::{ItemKind, Name, TargetEntry};
+use ptx::names::{SymbolKind, VariableRole};
 
 use super::{Finding, Subject, examine_files};
 use crate::conform::scan::scan;
@@ -63,4 +64,16 @@ fn rename_registers(module: &mut Module) -> Result<bool, RenameError> {
         }))
     })?;
     Ok(count > 0)
+}
+
+/// Gives each register and label of a function, but for parameters, a name that no other has.
+pub fn rename_locals(module: &mut Module) -> Result<(), RenameError> {
+    let mut count = 0;
+    rename_with(module, |declared| {
+        let is_register =
+            declared.symbol.as_register().is_some_and(|it| it.role == VariableRole::Plain && !it.is_array);
+        count += 1;
+        (declared.depth > 0 && (is_register || matches!(declared.symbol.kind, SymbolKind::Label)))
+            .then(|| format!("n{count}_").into())
+    })
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 /// Is shown every function of a module, in order.
 #[derive(Default)]
-pub(super) struct Chains {
+pub(crate) struct Chains {
     /// Each `.loc` so far, with the index of the one that it was inlined at.
     locs: Vec<(Loc, Option<usize>)>,
     /// The latest `.loc` with each position: in the module, and in what is kept of it.

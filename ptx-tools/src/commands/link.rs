@@ -1,0 +1,52 @@
+//! `ptx-tools link`.
+
+use std::path::PathBuf;
+
+use ptx::analysis::LinkFault;
+use ptx::parser::Options;
+use ptx::{Module, Report};
+
+use crate::input::{Input, render_all, with_colors};
+use crate::output::{Outcome, Status};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The modules. Of several `.weak` definitions, the first counts.
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// Keep instructions that this version does not know, instead of refusing them.
+    #[arg(long)]
+    keep_unknown: bool,
+}
+
+pub fn run(args: &Args) -> Status {
+    link(args).unwrap_or_else(|outcome| outcome).emit()
+}
+
+fn link(args: &Args) -> Result<Outcome, Outcome> {
+    let mut options = Options::default();
+    options.unknown_instructions = args.keep_unknown;
+    let inputs = args.files.iter().map(|path| Input::read(path)).collect::<Result<Vec<_>, _>>()?;
+    let modules = inputs.iter().map(|input| input.parse_with(options)).collect::<Result<Vec<Module>, _>>()?;
+    let reports: Vec<Report> =
+        inputs.iter().zip(&modules).map(|(input, module)| with_colors(input.report(module))).collect();
+
+    let render = |fault: &LinkFault| {
+        let (own, other) = (&reports[fault.module], &reports[fault.related_module.unwrap_or(fault.module)]);
+        match own.position(&fault.diagnostic) {
+            Some(_) => own.render_with(&fault.diagnostic, other),
+            None => format!("{}\n --> {}", fault.diagnostic, inputs[fault.module].name),
+        }
+    };
+    match ptx::link_with_warnings(modules) {
+        Ok(linked) => Ok(Outcome {
+            messages: render_all("link", &linked.warnings, render),
+            ..Outcome::text(ptx::print(&linked.module))
+        }),
+        Err(error) => Err(Outcome {
+            messages: render_all("link", &error.faults, render),
+            status: Status::Faults,
+            ..Outcome::default()
+        }),
+    }
+}
