@@ -137,8 +137,7 @@ impl<'a> Collector<'a> {
     }
 
     /// A call to a name that is not declared counts as one through a pointer.
-    fn instruction(&mut self, instruction: &'a Instruction, scopes: &Scopes) -> Option<Context<'a>> {
-        let (target, description) = callee(instruction)?;
+    fn instruction(&mut self, (target, description): Callee<'a>, scopes: &Scopes) -> Option<Context<'a>> {
         let (caller, symbol) = (self.owner.map(|owner| owner.0), |name| Some(scopes.resolve(name)?.symbol));
         let direct = target.as_name().and_then(|name| Some((name, symbol(name)?)));
         if let Some((name, id)) = direct.filter(|&(_, id)| matches!(scopes[id].kind, SymbolKind::Function(_))) {
@@ -163,15 +162,19 @@ impl<'a> Collector<'a> {
 }
 
 /// The operands of a call that say whom it calls: the function or pointer, and the description of an indirect call.
+type Callee<'a> = (&'a Operand, Option<&'a Operand>);
+
 #[inline]
-fn callee(instruction: &Instruction) -> Option<(&Operand, Option<&Operand>)> {
+fn callee(instruction: &Instruction) -> Option<Callee<'_>> {
     static CAN_CALL: LazyLock<Vec<bool>> = LazyLock::new(|| {
         let operands = |info: &InstructionInfo| info.forms.iter().flat_map(|form| form.operands);
         ISA.instructions.iter().map(|info| operands(info).any(|it| it.accepts.contains(Accepts::CALLEE))).collect()
     });
-    if !CAN_CALL[instruction.opcode() as usize] {
-        return None;
-    }
+    if CAN_CALL[instruction.opcode() as usize] { callee_of_call(instruction) } else { None }
+}
+
+#[inline(never)]
+fn callee_of_call(instruction: &Instruction) -> Option<Callee<'_>> {
     let (fields, resolved) = (instruction.operand_fields(), instruction.resolved());
     let form = resolved.form_for(&fields)?;
     Some((form.operand_taking(&fields, Accepts::CALLEE)?, form.operand_taking(&fields, Accepts::PROTOTYPE)))
@@ -183,7 +186,7 @@ impl<'a> Observer<'a> for Collector<'a> {
         self.context = Context::Mention;
         match &statement.kind {
             StatementKind::Instruction { instruction, .. } => {
-                self.context = self.instruction(instruction, scopes).unwrap_or_default();
+                self.context = callee(instruction).and_then(|it| self.instruction(it, scopes)).unwrap_or_default();
             }
             StatementKind::Function(prototype) => self.prototypes.push(prototype),
             StatementKind::Alias(alias) => self.alias(&alias.name, &alias.aliasee, scopes),
@@ -197,6 +200,16 @@ impl<'a> Observer<'a> for Collector<'a> {
 
     #[inline]
     fn name(&mut self, name: &'a Name, meaning: Occurrence, scopes: &Scopes) {
+        // Nearly every name is a register.
+        if !matches!(meaning, Occurrence::Uses(used) if scopes.depth_of(used.symbol) > 0) {
+            self.other_name(name, meaning, scopes);
+        }
+    }
+}
+
+impl<'a> Collector<'a> {
+    #[inline(never)]
+    fn other_name(&mut self, name: &'a Name, meaning: Occurrence, scopes: &Scopes) {
         match (meaning, self.owner) {
             (Occurrence::Declares(id), None | Some((_, false))) => {
                 self.owner = Some((id, matches!(scopes[id].kind, SymbolKind::Function(_))));
@@ -207,7 +220,7 @@ impl<'a> Observer<'a> for Collector<'a> {
                     self.add(node(function), node(id));
                 }
             }
-            (Occurrence::Uses(used), Some((owner, is_function))) if scopes.depth_of(used.symbol) == 0 => {
+            (Occurrence::Uses(used), Some((owner, is_function))) => {
                 self.add(node(owner), node(used.symbol));
                 let is_callable = matches!(scopes[used.symbol].kind, SymbolKind::Function(FunctionKind::Func));
                 if is_callable && self.takes_address(name) {

@@ -8,7 +8,7 @@ mod renumber;
 pub use by_name::{rename, rename_all};
 pub use renumber::renumber;
 
-use ptx_ast::names::{Binding, Scopes, Symbol, SymbolId};
+use ptx_ast::names::{Binding, Scopes, Symbol, SymbolId, SymbolKind, split_member};
 use ptx_ast::{ItemKind, Module, Name, Statement, StatementKind};
 use rustc_hash::FxHashMap;
 
@@ -89,8 +89,7 @@ struct Resolved {
     scopes: Scopes,
     /// One for each name, in the order of a visit.
     meanings: Vec<Occurrence>,
-    /// One for each label that a range in `.branchtargets` stands for.
-    implied: Vec<Occurrence>,
+    label_ranges: LabelRanges,
     /// The symbols that the text spells out, in order, with the index of the item that first declares each.
     symbols: Vec<(SymbolId, usize)>,
     /// The names that mean nothing.
@@ -104,10 +103,10 @@ impl Resolved {
             recorder.item = index;
             resolve_item(item, &mut scopes, &mut recorder);
         }
-        let Recorder { meanings, implied, mut symbols, undeclared, .. } = recorder;
+        let Recorder { meanings, label_ranges, mut symbols, undeclared, .. } = recorder;
         symbols.sort_unstable();
         symbols.dedup_by_key(|(id, _)| *id);
-        Self { scopes, meanings, implied, symbols, undeclared }
+        Self { scopes, meanings, label_ranges, symbols, undeclared }
     }
 
     fn declared<'a>(&'a self, module: &'a Module) -> impl Iterator<Item = (SymbolId, Declared<'a>)> {
@@ -123,24 +122,37 @@ fn function_name(module: &Module, item: usize) -> Option<&Name> {
     if let ItemKind::Function(function) = &module.items[item].kind { Some(&function.name) } else { None }
 }
 
-/// Each label that a statement names through a range, with its meaning. A range ends at its first undeclared member.
-fn implied_labels(statement: &Statement, scopes: &Scopes, visit: &mut impl FnMut(&Name, Occurrence)) {
-    let StatementKind::BranchTargets(list) = &statement.kind else { return };
-    for target in list.targets.iter().filter(|target| target.range.is_some()) {
-        for name in target.names() {
-            let label = scopes.resolve(&name).filter(|binding| binding.member.is_none());
-            visit(&name, label.map_or(Occurrence::Nothing, Occurrence::Uses));
-            if label.is_none() {
-                break;
+/// The longest range in `.branchtargets` with each prefix: in each function, by its item, and under `None` in any.
+#[derive(Default)]
+struct LabelRanges(FxHashMap<(Option<usize>, Name), u32>);
+
+impl LabelRanges {
+    #[inline]
+    fn add(&mut self, item: usize, statement: &Statement) {
+        let StatementKind::BranchTargets(list) = &statement.kind else { return };
+        for (prefix, length) in list.targets.iter().filter_map(|target| Some((&target.name, target.range?))) {
+            for place in [Some(item), None] {
+                self.0.entry((place, prefix.clone())).and_modify(|most| *most = length.max(*most)).or_insert(length);
             }
         }
+    }
+
+    /// The prefix of a range may end in digits itself.
+    fn have(&self, item: Option<usize>, name: &Name) -> bool {
+        const MOST_DIGITS: usize = u32::MAX.ilog10() as usize + 1;
+        let Some((stem, _)) = split_member(name).filter(|_| !self.0.is_empty()) else { return false };
+        let mut splits =
+            (stem.len()..name.as_bytes().len()).rev().take(MOST_DIGITS).map(|at| name.as_str().split_at(at));
+        splits.any(|(prefix, number)| {
+            self.0.get(&(item, prefix.into())).is_some_and(|&length| number.parse().is_ok_and(|it: u32| it < length))
+        })
     }
 }
 
 #[derive(Default)]
 struct Recorder {
     meanings: Vec<Occurrence>,
-    implied: Vec<Occurrence>,
+    label_ranges: LabelRanges,
     symbols: Vec<(SymbolId, usize)>,
     undeclared: Vec<Name>,
     item: usize,
@@ -149,7 +161,7 @@ struct Recorder {
 impl Observer<'_> for Recorder {
     #[inline]
     fn statement(&mut self, place: &Place<'_, '_>) {
-        implied_labels(place.statement, place.scopes, &mut |_, meaning| self.implied.push(meaning));
+        self.label_ranges.add(self.item, place.statement);
     }
 
     #[inline]
@@ -217,6 +229,7 @@ impl Plan {
 
     /// Renames, and lets the resolver itself judge the result, so that no rule about scopes is written twice.
     fn apply(&self, module: &mut Module, resolved: &Resolved) -> Result<(), RenameError> {
+        self.keep_label_ranges(module, resolved)?;
         let debug_edits = dwarf::Edits::plan(module, resolved, self)?;
         let mut old_names = Vec::with_capacity(resolved.meanings.len());
         for_each_name(module, resolved, |name, meaning| {
@@ -235,9 +248,26 @@ impl Plan {
         Ok(())
     }
 
+    /// A range in `.branchtargets` cannot follow one of its labels to another name, and must not gain another meaning.
+    fn keep_label_ranges(&self, module: &Module, resolved: &Resolved) -> Result<(), RenameError> {
+        for &(id, item) in &resolved.symbols {
+            let Some(new) = &self.names[id.index()] else { continue };
+            let (symbol, item) = (&resolved.scopes[id], Some(item).filter(|_| resolved.scopes.depth_of(id) > 0));
+            let new = if symbol.range.is_some() { new.with_number(0) } else { new.clone() };
+            let old = matches!(symbol.kind, SymbolKind::Label).then(|| symbol.name.clone());
+            if let Some(name) = old.into_iter().chain([new]).find(|name| resolved.label_ranges.have(item, name)) {
+                return Err(RenameError::Conflict {
+                    name,
+                    function: item.and_then(|item| function_name(module, item)).cloned(),
+                });
+            }
+        }
+        Ok(())
+    }
+
     fn find_conflict(&self, module: &Module, resolved: &Resolved) -> Option<RenameError> {
-        let (meanings, implied) = (resolved.meanings.iter(), resolved.implied.iter());
-        let (mut scopes, mut verifier) = (Scopes::new(), Verifier { plan: self, meanings, implied, changed: None });
+        let meanings = resolved.meanings.iter();
+        let (mut scopes, mut verifier) = (Scopes::new(), Verifier { plan: self, meanings, changed: None });
         module.items.iter().enumerate().find_map(|(index, item)| {
             resolve_item(item, &mut scopes, &mut verifier);
             let name = verifier.changed.take()?;
@@ -250,21 +280,11 @@ impl Plan {
 struct Verifier<'a> {
     plan: &'a Plan,
     meanings: std::slice::Iter<'a, Occurrence>,
-    implied: std::slice::Iter<'a, Occurrence>,
     /// The first name with another meaning than intended.
     changed: Option<Name>,
 }
 
 impl Observer<'_> for Verifier<'_> {
-    #[inline]
-    fn statement(&mut self, place: &Place<'_, '_>) {
-        implied_labels(place.statement, place.scopes, &mut |name, meaning| {
-            if self.implied.next() != Some(&meaning) {
-                self.changed.get_or_insert_with(|| name.clone());
-            }
-        });
-    }
-
     #[inline]
     fn name(&mut self, name: &Name, meaning: Occurrence, _: &Scopes) {
         if self.meanings.next().is_none_or(|&old| self.plan.intended(old) != meaning) {

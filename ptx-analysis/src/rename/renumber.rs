@@ -21,9 +21,12 @@ const LABEL_PREFIX: &str = "$L__";
 pub fn renumber(module: &mut Module) {
     let resolved = Resolved::new(module);
     let mut pinned = dwarf_names::pinned(module, &resolved);
-    pinned.extend(
-        resolved.implied.iter().filter_map(|it| if let Occurrence::Uses(label) = it { Some(*label) } else { None }),
-    );
+    let is_label = |id: SymbolId| matches!(resolved.scopes[id].kind, SymbolKind::Label);
+    let in_ranges = resolved
+        .symbols
+        .iter()
+        .filter(|&&(id, item)| is_label(id) && resolved.label_ranges.have(Some(item), &resolved.scopes[id].name));
+    pinned.extend(in_ranges.map(|&(symbol, _)| Binding { symbol, member: None }));
     let has_pinned: FxHashSet<_> = pinned.iter().map(|binding| binding.symbol).collect();
 
     let kinds = resolved.scopes.symbols().map(|(id, symbol)| match symbol.kind {

@@ -323,6 +323,7 @@ impl Scopes {
     }
 
     /// The depth at which a symbol was declared. Special registers are at 0.
+    #[inline]
     pub fn depth_of(&self, id: SymbolId) -> usize {
         id.index().checked_sub(self.specials.symbols.len()).map_or(0, |index| self.table.entries[index].depth as usize)
     }
