@@ -12,11 +12,14 @@
 //! ```
 //!
 //! The features `check`, `analysis` and `emit` are on by default. Without them, what is left parses and prints, and
-//! says what instructions and names mean. The feature `serde` makes the tree serializable.
+//! says what instructions and names mean. The feature `serde` makes the tree serializable, and `binaries` reads
+//! PTX out of fatbins, object files and libraries.
 
 pub use ptx_ast::{
     Diagnostic, Inspect, Instruction, Module, Report, Severity, Version, instructions, meaning, modifiers, names,
 };
+#[cfg(feature = "binaries")]
+pub use ptx_binaries::{self as binaries, unpack};
 #[cfg(feature = "check")]
 pub use ptx_check::{self as checker, NewVersion, Retarget, check, check_text, codes, requires, retarget};
 #[cfg(feature = "emit")]
