@@ -10,6 +10,7 @@
 //! | print a change as a minimal diff | [`print_preserving`] |
 //! | launch a kernel | [`kernels`] |
 //! | cut down or join modules | [`extract_all`], [`strip_debug`], [`strip_unused`], [`merge`] |
+//! | see what else a module has and needs | [`device_functions`], [`undefined_names`], [`count_opcodes`] |
 
 mod call_graph;
 mod cfg;
@@ -20,6 +21,7 @@ mod dot;
 mod edit;
 mod extract;
 mod holds;
+mod inventory;
 mod link;
 mod liveness;
 mod lookup;
@@ -39,6 +41,7 @@ pub use data_flow::{DataFlow, Register, Step};
 pub use def_use::{DefUse, Definitions, Site};
 pub use edit::{Cursor, edit, edit_module, edit_within, end_of_header};
 pub use extract::{extract, extract_all};
+pub use inventory::{UndefinedName, count_opcodes, device_functions, undefined_names};
 pub use link::{LinkError, LinkFault, Linked, merge};
 pub use liveness::{Liveness, RegisterSet};
 pub use lookup::{UnknownFunction, find_function};

@@ -2,7 +2,7 @@
 
 use ptx_ast::tables::{TargetInfo, TypeKind};
 use ptx_ast::{
-    Function, FunctionDirective, Module, Name, StateSpace, StatementKind, Storage, ThinVec, Version, features,
+    Function, FunctionDirective, Module, Name, Pointer, StateSpace, StatementKind, Storage, ThinVec, Version, features,
 };
 
 use crate::references::References;
@@ -62,6 +62,8 @@ pub struct ParameterLayout<'a> {
     pub size: u64,
     /// The alignment in bytes. That after `.ptr` describes the memory pointed to, and plays no part.
     pub align: u32,
+    /// The space and alignment of the memory that it points to, if it declares them.
+    pub pointer: Option<Pointer>,
 }
 
 /// What a kernel's directives say about its launch. A shape's missing dimensions are 1.
@@ -128,21 +130,24 @@ pub fn kernels<'a>(module: &'a Module, architecture: &TargetInfo) -> Vec<Kernel<
 }
 
 fn lay_out<'a>(function: &'a Function, is_old: bool, architecture: &TargetInfo) -> Vec<ParameterLayout<'a>> {
-    let listed = function.signature.parameters.iter().map(|it| (&it.kind.name, &it.kind.storage, &it.kind.dimensions));
+    let listed = function.signature.parameters.iter().map(|it| &it.kind);
+    let listed = listed.map(|it| (&it.name, &it.storage, &it.dimensions, it.pointer));
     let body = function.body.iter().flatten().take_while(|_| is_old);
     let declarations = body.filter_map(|statement| match &statement.kind {
         StatementKind::Declaration(declaration) if declaration.storage.space == StateSpace::Param => Some(declaration),
         _ => None,
     });
-    let declared = declarations.flat_map(|all| all.variables.iter().map(|it| (&it.name, &all.storage, &it.dimensions)));
+    let declared =
+        declarations.flat_map(|all| all.variables.iter().map(|it| (&it.name, &all.storage, &it.dimensions, None)));
 
-    let measure = |(name, storage, dimensions): (_, &'a Storage, &'a ThinVec<Option<u64>>)| {
+    let measure = |(name, storage, dimensions, pointer): (_, &'a Storage, &'a ThinVec<Option<u64>>, _)| {
         let (element, natural) = match storage.ty.kind() {
             TypeKind::Opaque => (0, OPAQUE_ALIGNMENT),
             _ => (storage.element_size(), storage.element_size().max(1)),
         };
         let size = dimensions.iter().map(|length| length.unwrap_or(0)).fold(element.into(), u64::saturating_mul);
-        ParameterLayout { name, storage, dimensions, offset: 0, size, align: natural.max(storage.align.unwrap_or(0)) }
+        let align = natural.max(storage.align.unwrap_or(0));
+        ParameterLayout { name, storage, dimensions, offset: 0, size, align, pointer }
     };
     let mut parameters: Vec<_> = listed.chain(declared).map(measure).collect();
 

@@ -7,6 +7,7 @@ mod control;
 mod editing;
 mod extraction;
 mod holding;
+mod inventory;
 mod parameters;
 mod preserving;
 mod renaming;
