@@ -1,9 +1,11 @@
 //! Reads the files that a command is given.
 
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use ptx::binaries::Format;
 use ptx::parser::{MAX_INPUT, Options};
 use ptx::{Diagnostic, Module, Report};
 
@@ -13,9 +15,9 @@ use crate::{hidden_code, replace};
 /// How many faults are shown for a file before the rest are only counted.
 const SCREENFUL: usize = 20;
 
-/// A file, or standard input.
+/// The text of a module.
 pub struct Input {
-    /// `None` for standard input.
+    /// The file that has just this text. It is `None` for standard input, and for a module from a container.
     pub path: Option<PathBuf>,
     /// Its name in messages.
     pub name: String,
@@ -25,13 +27,14 @@ pub struct Input {
     raw: Option<Vec<u8>>,
 }
 
-/// What a file is, if it is one that gets mistaken for PTX.
-fn binary_format(bytes: &[u8]) -> Option<&'static str> {
-    match bytes {
-        [0x7f, b'E', b'L', b'F', ..] => Some("a cubin or other ELF file"),
-        [0x50, 0xed, 0x55, 0xba, ..] => Some("a fatbin"),
-        _ => None,
-    }
+/// Whether a path on the command line is `-`.
+pub fn is_standard_input(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// A path's name in messages.
+pub fn name_of(path: &Path) -> String {
+    if is_standard_input(path) { "<stdin>".into() } else { path.display().to_string() }
 }
 
 /// A line of a message with its line feed, without its middle if a huge name has made it very long.
@@ -59,6 +62,13 @@ fn read_bytes(path: Option<&Path>) -> io::Result<Option<Vec<u8>>> {
     Ok((bytes.len() <= MAX_INPUT).then_some(bytes))
 }
 
+/// The bytes of a file or of standard input.
+pub fn read_all(path: &Path) -> Result<Vec<u8>, Unreadable> {
+    let bytes = read_bytes((!is_standard_input(path)).then_some(path));
+    let bytes = bytes.map_err(|error| Unreadable::new(path, Status::Failed, error))?;
+    bytes.ok_or_else(|| Unreadable::new(path, Status::Faults, "the file is larger than 2 GiB"))
+}
+
 /// Why a file gave no text.
 pub struct Unreadable {
     /// The file's name in messages.
@@ -69,6 +79,13 @@ pub struct Unreadable {
     pub status: Status,
 }
 
+impl Unreadable {
+    /// The file at `path` gave no text.
+    pub fn new(path: &Path, status: Status, message: impl Display) -> Self {
+        Self { name: name_of(path), message: message.to_string(), status }
+    }
+}
+
 impl From<Unreadable> for Outcome {
     fn from(Unreadable { name, message, status }: Unreadable) -> Self {
         Self::error(status, format!("{name}: {message}"))
@@ -76,23 +93,27 @@ impl From<Unreadable> for Outcome {
 }
 
 impl Input {
-    /// Reads `path`; `-` is standard input.
+    /// Reads `path`, which must be plain PTX; `-` is standard input.
     pub fn read(path: &Path) -> Result<Self, Unreadable> {
-        let path = (path != Path::new("-")).then(|| path.to_owned());
-        let name = path.as_ref().map_or("<stdin>".into(), |path| path.display().to_string());
-        let refuse = |status, message| Unreadable { name: name.clone(), message, status };
-        let bytes = read_bytes(path.as_deref()).map_err(|error| refuse(Status::Failed, error.to_string()))?;
-        let bytes = bytes.ok_or_else(|| refuse(Status::Faults, "the file is larger than 2 GiB".into()))?;
-        if let Some(format) = binary_format(&bytes) {
-            let message = format!("this is {format}, not PTX text; `cuobjdump -ptx` prints any PTX inside it");
-            return Err(refuse(Status::Faults, message));
-        }
+        let bytes = read_all(path)?;
+        let advice = match Format::of(&bytes) {
+            None => return Self::new((!is_standard_input(path)).then(|| path.into()), name_of(path), bytes),
+            Some(Format::Cubin) => "this cubin is machine code, not PTX text".into(),
+            Some(format) => {
+                format!("this {format} is not plain PTX; `ptx-tools unpack FILE --out DIR` writes the modules in it")
+            }
+        };
+        Err(Unreadable::new(path, Status::Faults, advice))
+    }
+
+    /// The module with these bytes.
+    pub fn new(path: Option<PathBuf>, name: String, bytes: Vec<u8>) -> Result<Self, Unreadable> {
         let (text, raw) = match String::from_utf8(bytes) {
             Ok(text) => (text, None),
             Err(error) => (String::from_utf8_lossy(error.as_bytes()).into_owned(), Some(error.into_bytes())),
         };
         if let Some(message) = hidden_code::whole_module(&text) {
-            return Err(refuse(Status::Faults, message));
+            return Err(Unreadable { name, message, status: Status::Faults });
         }
         Ok(Self { path, name, text, raw })
     }

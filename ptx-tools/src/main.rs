@@ -1,9 +1,12 @@
 //! `ptx-tools`: the command line of the `ptx` library.
 
 mod commands;
+mod container;
+mod folders;
 mod hidden_code;
 mod input;
 mod output;
+mod progress;
 mod replace;
 mod threads;
 
@@ -39,7 +42,7 @@ enum Command {
     Requires(commands::requires::Args),
     /// Print a module with another `.version` or `.target`.
     Retarget(commands::retarget::Args),
-    /// Show each kernel's parameter layout, launch bounds and shared memory.
+    /// Show a module's kernels, functions, undefined names and instruction counts.
     Info(commands::info::Args),
     /// Print a module with some kernels and only what they reach.
     Extract(commands::extract::Args),
@@ -47,6 +50,8 @@ enum Command {
     Strip(commands::strip::Args),
     /// Print one module that is made of several.
     Link(commands::link::Args),
+    /// List or write the PTX inside a fatbin, object file, archive, executable or shared library.
+    Unpack(commands::unpack::Args),
     /// Print a control-flow graph in Graphviz's DOT language.
     Cfg(commands::cfg::Args),
     /// Print the syntax tree as JSON.
@@ -70,6 +75,7 @@ fn main() -> ExitCode {
         Command::Extract(args) => commands::extract::run(&args),
         Command::Strip(args) => commands::strip::run(&args),
         Command::Link(args) => commands::link::run(&args),
+        Command::Unpack(args) => commands::unpack::run(&args),
         Command::Cfg(args) => commands::cfg::run(&args),
         Command::Dump(args) => commands::dump::run(&args),
         Command::Explain(args) => commands::explain::run(&args),

@@ -1,12 +1,18 @@
 //! Runs a command on its files and writes the results in order.
 
+use std::collections::VecDeque;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 
-use crate::input::Input;
-use crate::threads;
+use crate::container::{self, Found};
+use crate::input::{Input, Unreadable, is_standard_input, name_of};
+use crate::progress::Progress;
+use crate::{folders, threads};
+
+/// How many jobs are looked for ahead of the work. Each may keep a file open.
+const JOBS_AHEAD: usize = 128;
 
 /// The exit status. Over several files, the worst counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,6 +48,13 @@ impl Outcome {
         Self { text: Vec::new(), messages: format!("error: {message}\n"), status }
     }
 
+    /// Appends another outcome. The worse status counts.
+    pub fn add(&mut self, other: Self) {
+        self.text.extend(other.text);
+        self.messages += &other.messages;
+        self.status = self.status.max(other.status);
+    }
+
     /// Writes the outcome and gives its status.
     pub fn emit(self) -> Status {
         self.write().unwrap_or_else(|status| status)
@@ -63,30 +76,86 @@ impl Outcome {
     }
 }
 
-/// Runs `command` on each file. It may fail early with `?`: both outcomes are written alike.
+/// Runs `command` on each file of plain PTX, and on those in each folder. It may fail early with `?`: both outcomes are
+/// written alike.
 pub fn for_each_input(paths: &[PathBuf], command: impl Fn(&Input) -> Result<Outcome, Outcome> + Sync) -> Status {
-    for_each_path(paths, |path| command(&Input::read(path)?))
+    let (files, search) = folders::expand(paths);
+    // Progress must not be shown over what a user types, or over the messages of the command before this one.
+    let find = |path| if is_standard_input(path) { Found::Read(Input::read(path)) } else { Found::File(path) };
+    search.emit().max(run_in_order(&files, |path| vec![find(path)], |found| command(&found.read()?)))
 }
 
-/// Like [`for_each_input`], for a command that reads for itself. Files are handled in parallel and written in order.
-pub fn for_each_path(paths: &[PathBuf], command: impl Fn(&Path) -> Result<Outcome, Outcome> + Sync) -> Status {
-    let run = |path: &PathBuf| command(path).unwrap_or_else(|outcome| outcome);
-    if let [path] = paths {
-        return run(path).emit();
-    }
-    let (pool, mut worst) = (threads::pool(paths.len()), Status::Fine);
-    // Batches bound the output that waits in memory for its turn.
-    for batch in paths.chunks(pool.as_ref().map_or(1, |pool| 8 * pool.current_num_threads())) {
+/// Like [`for_each_input`], and also on each module in a container.
+///
+/// `command` is told whether it gets all that the command line names: one file of plain PTX.
+pub fn for_each_module(
+    paths: &[PathBuf],
+    command: impl Fn(Result<Input, Unreadable>, bool) -> Result<Outcome, Outcome> + Sync,
+) -> Status {
+    let (files, search) = folders::expand(paths);
+    let is_one_file = matches!(paths, [path] if !folders::is_folder(path));
+    let run = |found: Found<'_>| {
+        let is_alone = is_one_file && !found.is_packed();
+        command(found.read(), is_alone)
+    };
+    search.emit().max(run_in_order(&files, |path| container::find(path), run))
+}
+
+/// Runs `command` on a file of plain PTX, or on the only module in a container.
+pub fn for_one_module(path: &Path, command: impl Fn(&Input) -> Result<Outcome, Outcome> + Sync) -> Status {
+    let find = |path| match container::find(path) {
+        found if found.len() == 1 => found,
+        found => {
+            let message = format!(
+                "it holds {} modules, and the command takes one; `ptx-tools unpack {}` lists them, and with \
+                `--module N` prints one or with `--out DIR` writes all",
+                found.len(),
+                if is_standard_input(path) { "-".into() } else { name_of(path) },
+            );
+            vec![Found::Read(Err(Unreadable::new(path, Status::Failed, message)))]
+        }
+    };
+    run_in_order(&[path], |path| find(path), |found| command(&found.read()?))
+}
+
+/// Runs the jobs of each source in parallel, writes their outcomes in order, and shows progress meanwhile.
+pub fn run_in_order<'s, Source, Job: Send>(
+    sources: &'s [Source],
+    jobs_of: impl Fn(&'s Source) -> Vec<Job>,
+    run: impl Fn(Job) -> Result<Outcome, Outcome> + Sync,
+) -> Status {
+    let (mut sources, mut waiting) = (sources.iter(), VecDeque::new());
+    let mut look_ahead = |waiting: &mut VecDeque<Job>| {
+        while waiting.len() < JOBS_AHEAD
+            && let Some(source) = sources.next()
+        {
+            waiting.extend(jobs_of(source));
+        }
+        waiting.len() + sources.len()
+    };
+    let mut left = look_ahead(&mut waiting);
+    let (pool, progress, mut worst) = (threads::pool(left), Progress::start(), Status::Fine);
+    let run = |job| {
+        let outcome = run(job).unwrap_or_else(|outcome| outcome);
+        progress.advance();
+        outcome
+    };
+    while left > 0 {
+        progress.expect(left);
+        // Batches bound the output that waits in memory for its turn.
+        let size = pool.as_ref().map_or(1, |pool| 8 * pool.current_num_threads());
+        let batch: Vec<_> = waiting.drain(..size.min(waiting.len())).collect();
         let outcomes: Vec<_> = match &pool {
-            Some(pool) => pool.install(|| batch.par_iter().map(run).collect()),
-            None => batch.iter().map(run).collect(),
+            Some(pool) => pool.install(|| batch.into_par_iter().map(run).collect()),
+            None => batch.into_iter().map(run).collect(),
         };
         for outcome in outcomes {
-            match outcome.write() {
+            match progress.hidden(|| outcome.write()) {
                 Ok(status) => worst = worst.max(status),
                 Err(status) => return worst.max(status),
             }
         }
+        left = look_ahead(&mut waiting);
     }
     worst
 }

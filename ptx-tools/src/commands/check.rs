@@ -1,16 +1,16 @@
 //! `ptx-tools check`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use ptx::ast::{Origin, Position};
 use ptx::{Diagnostic, Severity, codes};
 
 use crate::input::{Input, Unreadable};
-use crate::output::{Outcome, Status, for_each_path};
+use crate::output::{Outcome, Status, for_each_module};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The modules.
+    /// The modules, folders of `.ptx` files, or anything that `unpack` takes.
     #[arg(value_name = "FILE", default_value = "-")]
     files: Vec<PathBuf>,
     /// How to report faults.
@@ -38,11 +38,11 @@ struct Line<'a> {
 }
 
 pub fn run(args: &Args) -> Status {
-    for_each_path(&args.files, |path| check(path, args.format, args.files.len() == 1))
+    for_each_module(&args.files, |input, is_alone| check(input, args.format, is_alone))
 }
 
-fn check(path: &Path, format: Format, is_only_file: bool) -> Result<Outcome, Outcome> {
-    let input = Input::read(path).map_err(|unreadable| refuse(unreadable, format))?;
+fn check(input: Result<Input, Unreadable>, format: Format, is_only_file: bool) -> Result<Outcome, Outcome> {
+    let input = input.map_err(|unreadable| refuse(unreadable, format))?;
     let (module, mut diagnostics) = ptx::check_text(&input.text);
     let status = if diagnostics.iter().any(Diagnostic::is_error) { Status::Faults } else { Status::Fine };
     let outcome = if format == Format::Json {

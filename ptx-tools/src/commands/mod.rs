@@ -11,5 +11,6 @@ pub mod link;
 pub mod requires;
 pub mod retarget;
 pub mod strip;
+pub mod unpack;
 
 mod one_module;

@@ -7,26 +7,37 @@ use ptx::analysis::UnknownFunction;
 use ptx::parser::Options;
 
 use crate::input::Input;
-use crate::output::{Outcome, Status, for_each_input};
+use crate::output::{Outcome, Status, for_one_module};
 
 #[derive(clap::Args)]
 pub struct OneModule {
     /// The module.
     #[arg(default_value = "-")]
     file: PathBuf,
-    /// Keep instructions that this version does not know, instead of refusing them.
-    #[arg(long)]
-    keep_unknown: bool,
+    #[command(flatten)]
+    parsing: Parsing,
 }
 
 impl OneModule {
     /// Parses the module, and prints the text that `command` makes of it.
     pub fn print(&self, command: impl Fn(&Input, &Module) -> Result<String, Outcome> + Sync) -> Status {
+        for_one_module(&self.file, |input| command(input, &self.parsing.parse(input)?).map(Outcome::text))
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Parsing {
+    /// Keep instructions that this version does not know, instead of refusing them.
+    #[arg(long)]
+    keep_unknown: bool,
+}
+
+impl Parsing {
+    /// Parses the input as the arguments ask.
+    pub fn parse(&self, input: &Input) -> Result<Module, Outcome> {
         let mut options = Options::default();
         options.unknown_instructions = self.keep_unknown;
-        for_each_input(std::slice::from_ref(&self.file), |input| {
-            command(input, &input.parse_with(options)?).map(Outcome::text)
-        })
+        input.parse_with(options)
     }
 }
 

@@ -9,7 +9,7 @@ use ptx::checker::{Need, Requirements};
 use ptx::{Module, Report};
 
 use crate::input::Input;
-use crate::output::{Outcome, Status, for_each_input};
+use crate::output::{Outcome, Status, for_one_module};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -19,7 +19,7 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Status {
-    for_each_input(std::slice::from_ref(&args.file), describe)
+    for_one_module(&args.file, describe)
 }
 
 fn describe(input: &Input) -> Result<Outcome, Outcome> {

@@ -6,7 +6,7 @@ use ptx::analysis::print_preserving;
 use ptx::ast::ISA;
 use ptx::{NewVersion, Retarget, Version, codes};
 
-use crate::output::{Outcome, Status, for_each_input};
+use crate::output::{Outcome, Status, for_one_module};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -46,7 +46,7 @@ pub fn run(args: &Args) -> Status {
     (change.version, change.target) = (args.version.unwrap_or_default(), args.target.as_deref());
     (change.drop_debug, change.allow_changed_results) = (args.drop_debug, args.allow_changed_results);
 
-    for_each_input(std::slice::from_ref(&args.file), |input| {
+    for_one_module(&args.file, |input| {
         let mut module = input.parse()?;
         match change.apply(&mut module) {
             Ok(faults) => {
