@@ -10,7 +10,7 @@ use ptx_oracle::Ptxas;
 
 /// A program in a wheel.
 pub struct Pin {
-    package: &'static str,
+    pub package: &'static str,
     version: &'static str,
     program: &'static str,
 }
@@ -35,6 +35,15 @@ pub const CUDA_HEADERS: [Pin; 3] = [
     Pin { package: "nvidia-cuda-crt", program: "nvidia/cu13/include", ..PTXAS },
     Pin { package: "nvidia-cuda-runtime", program: "nvidia/cu13/include", ..PTXAS },
     Pin { package: "nvidia-cuda-cccl", version: "13.3.5.0.6", program: "nvidia/cu13/include" },
+];
+/// The folder of the header that nvcc needs to embed a fatbin.
+pub const FATBIN_HEADERS: Pin = Pin { program: "nvidia/cu13/include", ..PTXAS };
+/// The folder of the libraries that nvcc links.
+pub const CUDA_LIBRARIES: Pin = Pin { program: "nvidia/cu13/lib", ..CUDA_HEADERS[1] };
+/// Libraries full of PTX: the first compresses it with zstd, and the second with LZ4.
+pub const CURAND: [Pin; 2] = [
+    Pin { package: "nvidia-curand", version: "10.4.5.76", program: "nvidia/cu13/lib/libcurand.so.10" },
+    Pin { package: "nvidia-curand-cu12", version: "10.3.10.19", program: "nvidia/curand/lib/libcurand.so.10" },
 ];
 
 /// A folder with one folder for each package.

@@ -47,20 +47,27 @@ pub fn run(context: &Context, outcome: &mut Outcome) -> Result<()> {
     Ok(())
 }
 
-/// The PTX that nvcc writes, with the lowest `.version`, so that any driver reads it.
-fn compile(context: &Context, folder: &Path, target: &str) -> Result<Module> {
-    let (source, nvvm) = (folder.join(format!("{target}.cu")), context.tools.program(&NVVM)?);
-    fs::write(&source, calls::source()?)?;
+/// An nvcc that finds its programs and headers in their wheels.
+pub fn nvcc(context: &Context) -> Result<Command> {
+    let nvvm = context.tools.program(&NVVM)?;
     let nvcc = context.tools.program(&NVCC)?;
     let path = std::env::var_os("PATH").unwrap_or_default();
     let programs = [nvvm.join("bin"), nvcc.with_file_name("")].into_iter().chain(std::env::split_paths(&path));
     let mut command = Command::new(&nvcc);
     command.env("PATH", std::env::join_paths(programs)?).env("CICC_PATH", nvvm.join("bin"));
-    command.args(["--dont-use-profile", "-rdc=true", "-ptx", "-arch", target, "-ldir"]).arg(nvvm.join("libdevice"));
+    command.args(["--dont-use-profile", "-ldir"]).arg(nvvm.join("libdevice"));
     for headers in &CUDA_HEADERS {
         let headers = context.tools.program(headers)?;
         command.arg("-I").arg(headers.join("cccl")).arg("-I").arg(headers);
     }
+    Ok(command)
+}
+
+/// The PTX that nvcc writes, with the lowest `.version`, so that any driver reads it.
+fn compile(context: &Context, folder: &Path, target: &str) -> Result<Module> {
+    let (source, mut command) = (folder.join(format!("{target}.cu")), nvcc(context)?);
+    fs::write(&source, calls::source()?)?;
+    command.args(["-rdc=true", "-ptx", "-arch", target]);
     output_of(command.arg(&source).arg("-o").arg(source.with_extension("ptx"))).context("nvcc needs g++")?;
 
     let mut module = ptx::parse(&fs::read_to_string(source.with_extension("ptx"))?)?;

@@ -15,6 +15,7 @@ mod rehearsal;
 mod retarget;
 mod round_trip;
 mod same_code;
+mod unpack;
 mod verdicts;
 mod widths;
 
@@ -80,5 +81,6 @@ pub const SUITES: &[Suite] = &[
     suite("renumber", Input::Files, analysis::renumber::run, "renumbering leaves the machine code as it is"),
     suite("link", Input::Files, analysis::link::run, "the halves of a file link to a module that assembles"),
     suite("nvlink", Input::Own, nvlink::run, "`link` refuses what nvlink does"),
+    suite("unpack", Input::Own, unpack::run, "`ptx-tools unpack` writes what cuobjdump extracts"),
     suite("rehearsal", Input::Own, rehearsal::run, "import and probe lead from the spec of 9.0 to that of 9.3"),
 ];
