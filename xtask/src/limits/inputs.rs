@@ -179,3 +179,5 @@ pub const INPUTS: &[Input] = &[
     input("cubin", 0, Refused("cubin"), |_| b"\x7fELF\x02\x01\x01\x33\x07\0".into()),
     input("fatbin", 0, Refused("fatbin"), |_| b"\x50\xed\x55\xba\x01\0\x10\0".into()),
 ];
+
+pub mod containers;

@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 
-use self::inputs::{Expected, INPUTS, Input};
+use self::inputs::{Expected, INPUTS, Input, containers};
 
 /// 2 GiB of address space, a 2 MiB stack and 10 seconds of CPU time, which a busy machine does not stretch.
 const CAPPED: &str = r#"ulimit -v 2097152 -s 2048 -t 10 && TIMEFORMAT='%3U %3S' && time "$@""#;
@@ -48,13 +48,14 @@ pub struct Options {
 
 /// Tries the chosen inputs, and tells whether all passed.
 pub fn run(Options { only, program }: Options) -> Result<bool> {
-    let is_chosen = |input: &&Input| only.is_empty() || only.iter().any(|word| input.name.contains(word));
-    let inputs: Vec<_> = INPUTS.iter().filter(is_chosen).collect();
+    let lists = [(INPUTS, COMMANDS)].into_iter().chain(containers::LISTS);
+    let mut inputs: Vec<_> = lists.flat_map(|(inputs, commands)| inputs.iter().map(move |it| (it, commands))).collect();
+    inputs.retain(|(input, _)| only.is_empty() || only.iter().any(|word| input.name.contains(word)));
     ensure!(!inputs.is_empty(), "no input has such a name");
     let program = program.map_or_else(build, |path| Ok(std::path::absolute(path)?))?;
-    let passed = inputs.par_iter().map(|input| examine(&program, input)).collect::<Result<Vec<_>>>()?;
+    let passed = inputs.par_iter().map(|(it, commands)| examine(&program, it, commands)).collect::<Result<Vec<_>>>()?;
     let count = passed.iter().filter(|&&passed| passed).count();
-    println!("{count} of {} inputs pass all {} commands", inputs.len(), COMMANDS.len());
+    println!("{count} of {} inputs pass all their commands", inputs.len());
     Ok(count == inputs.len())
 }
 
@@ -65,14 +66,14 @@ fn build() -> Result<PathBuf> {
 }
 
 /// Prints a line on the slowest command, and one for each that fails.
-fn examine(program: &Path, input: &Input) -> Result<bool> {
+fn examine(program: &Path, input: &Input, commands: &[&str]) -> Result<bool> {
     let folder = tempfile::tempdir()?;
     let [small, large] = ["small.ptx", "large.ptx"].map(|name| folder.path().join(name));
     fs::write(&small, (input.make)(input.size / 10))?;
     fs::write(&large, (input.make)(input.size))?;
 
     let (mut slowest, mut faults) = ((0.0, ""), String::new());
-    for command in COMMANDS {
+    for command in commands {
         let measure = || {
             let seconds = time(program, command, &large, input.expected)?;
             if seconds > MOST_GROWTH * SHORTEST_SECONDS {
