@@ -76,4 +76,8 @@ mod manual {
 
     #[doc = include_str!("../docs/modules.md")]
     struct Modules;
+
+    #[cfg(feature = "binaries")]
+    #[doc = include_str!("../docs/binaries.md")]
+    struct Binaries;
 }
