@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use ptx_parser::MAX_INPUT;
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
-use crate::source::{Source, length, room_for};
+use crate::source::{Source, length, reserve, zeros};
 use crate::{Error, ErrorKind};
 
 /// The most bytes that one byte of LZ4 stands for.
@@ -68,8 +68,7 @@ impl Stored {
         if self.size > LZ4_EXPANSION * block.len() as u64 {
             return Err(self.wrong_size());
         }
-        let mut bytes = room_for(self.size)?;
-        bytes.resize(self.size as usize, 0);
+        let mut bytes = zeros(self.size)?;
         let count = lz4_flex::block::decompress_into(block, &mut bytes).map_err(|error| self.damaged(error))?;
         bytes.truncate(count);
         Ok(bytes)
@@ -80,15 +79,19 @@ impl Stored {
         let mut decoder = FrameDecoder::new();
         decoder.set_max_window_size(LARGEST_ZSTD_WINDOW);
         decoder.init(&mut frame).map_err(|error| self.damaged(error))?;
-        let (mut bytes, mut decoded) = (room_for(self.size)?, 0);
+        let (mut bytes, mut decoded) = (Vec::new(), 0);
         while !decoder.is_finished() {
             let step = ZSTD_STEP.min(self.size + 1 - decoded);
             let strategy = BlockDecodingStrategy::UptoBytes(step as usize);
             if !decoder.decode_blocks(&mut frame, strategy).map_err(|error| self.damaged(error))? {
                 decoded += step;
             }
-            if decoded.max((bytes.len() + decoder.can_collect()) as u64) > self.size {
+            let needed = bytes.len() + decoder.can_collect();
+            if decoded.max(needed as u64) > self.size {
                 return Err(self.wrong_size());
+            } else if needed > bytes.capacity() {
+                // The decoder panics if its window finds no memory, so the result takes none before it must.
+                reserve(&mut bytes, self.size.min(2 * needed as u64))?;
             }
             decoder.collect_to_writer(&mut bytes)?;
         }
@@ -123,8 +126,8 @@ impl<'a> Payload<'a> {
         let mut shared = self.shared.lock().unwrap_or_else(PoisonError::into_inner);
         let all = shared.get_or_insert_with(|| Decompressed { bytes: self.stored.decompress(&self.source), reads: 0 });
         let part = all.bytes.as_ref().map_err(Error::clone).and_then(|bytes| {
-            let mut part = room_for(length(&range))?;
-            part.extend_from_slice(&bytes[range.start as usize..range.end as usize]);
+            let mut part = zeros(length(&range))?;
+            part.copy_from_slice(&bytes[range.start as usize..range.end as usize]);
             Ok(part)
         });
         all.reads += 1;

@@ -40,8 +40,7 @@ impl<'a> Source<'a> {
     }
 
     pub fn read(&self, range: Range<u64>) -> Result<Vec<u8>, Error> {
-        let mut bytes = room_for(length(&range))?;
-        bytes.resize(length(&range) as usize, 0);
+        let mut bytes = zeros(length(&range))?;
         self.window(range).read_exact(&mut bytes)?;
         Ok(bytes)
     }
@@ -52,13 +51,19 @@ impl<'a> Source<'a> {
     }
 }
 
-/// An empty vector. A size comes from the file, so a lack of memory must be an error.
-pub(crate) fn room_for(size: u64) -> Result<Vec<u8>, Error> {
-    let mut bytes = Vec::new();
-    match usize::try_from(size).map(|size| bytes.try_reserve_exact(size)) {
-        Ok(Ok(())) => Ok(bytes),
+/// Makes room for `size` bytes in all. A size comes from the file, so a lack of memory must be an error.
+pub(crate) fn reserve(bytes: &mut Vec<u8>, size: u64) -> Result<(), Error> {
+    match usize::try_from(size).map(|size| bytes.try_reserve_exact(size - bytes.len())) {
+        Ok(Ok(())) => Ok(()),
         _ => Err(Error::new(ErrorKind::TooLarge, format!("there is no memory for {size} bytes"))),
     }
+}
+
+pub(crate) fn zeros(size: u64) -> Result<Vec<u8>, Error> {
+    let mut bytes = Vec::new();
+    reserve(&mut bytes, size)?;
+    bytes.resize(size as usize, 0);
+    Ok(bytes)
 }
 
 pub(crate) fn length(range: &Range<u64>) -> u64 {
