@@ -100,3 +100,11 @@ fn progress_shows_only_on_a_terminal_and_makes_way_for_messages() {
     let erased_and_messages = format!("s\r\r{:18}\r{}", "", messages.replace('\n', "\r\n"));
     assert!(String::from_utf8_lossy(&shown).contains(&erased_and_messages), "{}", shown.escape_ascii());
 }
+
+#[test]
+fn link_takes_the_modules_of_a_folder() {
+    let (folder, root) = folder_with(&["a.ptx"]);
+    fs::write(folder.path().join("b.ptx"), MESSY.replace("k()", "other()")).unwrap();
+    let (status, output, _) = run(&["link", &root], "");
+    assert!(status == 0 && output.contains(".entry k(") && output.contains(".entry other("), "{output}");
+}

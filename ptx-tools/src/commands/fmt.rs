@@ -12,7 +12,7 @@ use crate::replace::replace;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The modules.
+    /// The modules, or folders of `.ptx` files.
     #[arg(value_name = "FILE", default_value = "-")]
     files: Vec<PathBuf>,
     /// List the files that formatting would change, and exit with 1 if there are any.

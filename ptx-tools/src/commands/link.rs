@@ -6,12 +6,13 @@ use ptx::analysis::LinkFault;
 use ptx::parser::Options;
 use ptx::{Module, Report};
 
+use crate::folders;
 use crate::input::{Input, render_all, with_colors};
 use crate::output::{Outcome, Status};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The modules. Of several `.weak` definitions, the first counts.
+    /// The modules, or folders of `.ptx` files. Of several `.weak` definitions, the first counts.
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
     /// Keep instructions that this version does not know, instead of refusing them.
@@ -20,13 +21,17 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Status {
-    link(args).unwrap_or_else(|outcome| outcome).emit()
+    let (files, search) = folders::expand(&args.files);
+    match search.emit() {
+        Status::Fine => link(&files, args).unwrap_or_else(|outcome| outcome).emit(),
+        failure => failure,
+    }
 }
 
-fn link(args: &Args) -> Result<Outcome, Outcome> {
+fn link(files: &[PathBuf], args: &Args) -> Result<Outcome, Outcome> {
     let mut options = Options::default();
     options.unknown_instructions = args.keep_unknown;
-    let inputs = args.files.iter().map(|path| Input::read(path)).collect::<Result<Vec<_>, _>>()?;
+    let inputs = files.iter().map(|path| Input::read(path)).collect::<Result<Vec<_>, _>>()?;
     let modules = inputs.iter().map(|input| input.parse_with(options)).collect::<Result<Vec<Module>, _>>()?;
     let reports: Vec<Report> =
         inputs.iter().zip(&modules).map(|(input, module)| with_colors(input.report(module))).collect();

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use ptx::analysis::{strip_debug, strip_unused};
 use ptx::parser::Options;
 
-use crate::output::{Outcome, Status, for_each_input};
+use crate::output::{Outcome, Status, for_one_module};
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("what").args(["debug", "unused"]).multiple(true).required(true))]
@@ -27,7 +27,7 @@ pub struct Args {
 pub fn run(args: &Args) -> Status {
     let mut options = Options::default();
     options.unknown_instructions = args.keep_unknown;
-    for_each_input(std::slice::from_ref(&args.file), |input| {
+    for_one_module(&args.file, |input| {
         let mut module = input.parse_with(options)?;
         if args.debug {
             strip_debug(&mut module);
