@@ -15,13 +15,15 @@
 //! says what instructions and names mean. The feature `serde` makes the tree serializable, and `binaries` reads
 //! PTX out of fatbins, object files and libraries.
 
+#[cfg(feature = "analysis")]
+pub use ptx_analysis::lint;
 pub use ptx_ast::{
-    Diagnostic, Inspect, Instruction, Module, Report, Severity, Version, instructions, meaning, modifiers, names,
+    Diagnostic, Inspect, Instruction, Module, Report, Severity, Version, codes, instructions, meaning, modifiers, names,
 };
 #[cfg(feature = "binaries")]
 pub use ptx_binaries::{self as binaries, unpack};
 #[cfg(feature = "check")]
-pub use ptx_check::{self as checker, NewVersion, Retarget, check, check_text, codes, requires, retarget};
+pub use ptx_check::{self as checker, NewVersion, Retarget, check, check_text, requires, retarget};
 #[cfg(feature = "emit")]
 pub use ptx_emit as emit;
 pub use ptx_parser::{

@@ -5,7 +5,7 @@ use std::ops::Range;
 use petgraph::graph::{DiGraph, NodeIndex};
 use ptx_ast::meaning::for_each_use;
 use ptx_ast::names::{Place, Scopes, SymbolId, SymbolKind, walk_function};
-use ptx_ast::{BranchTarget, Effects, Function, Name, Origin, Statement, StatementKind};
+use ptx_ast::{BranchTarget, Diagnostic, Effects, Function, Name, Origin, Statement, StatementKind, codes};
 use rustc_hash::FxHashMap;
 
 /// A run of instructions that is entered only at its start and left only at its end. A call does not end one.
@@ -47,7 +47,8 @@ pub enum CfgError {
         /// The statement that has it.
         origin: Origin,
     },
-    /// Ranges and shared lists let a short text stand for a huge number of `brx.idx` cases.
+    /// Ranges and shared lists let a short text stand for a huge number of `brx.idx` cases. For
+    /// [`DefUse`](crate::DefUse), each place where values of a register meet counts with its edges.
     #[error("`{function}` has more than {limit} branch targets and edges, the limit for a function of its size")]
     TooLarge {
         /// The function.
@@ -59,13 +60,29 @@ pub enum CfgError {
     },
 }
 
-/// The most list entries and edges for a body: 64 for each statement and written target, and at least 65,536.
-fn size_limit(body: &[Statement]) -> usize {
+impl From<CfgError> for Diagnostic {
+    fn from(error: CfgError) -> Self {
+        match &error {
+            CfgError::UnknownLabel { name, origin, .. } => {
+                Self::error(codes::UNDECLARED, *origin, error.to_string()).with_focus(name.as_str())
+            }
+            CfgError::TooLarge { origin, .. } => Self::error(codes::LIMIT, *origin, error.to_string()),
+        }
+    }
+}
+
+/// How large a graph may be for a text of this many parts: 64 for each, and at least 65,536.
+pub(crate) fn size_limit(parts: usize) -> usize {
+    (64 * parts).max(1 << 16)
+}
+
+/// The number of statements and written branch targets.
+fn count_parts(body: &[Statement]) -> usize {
     let size = |statement: &Statement| match &statement.kind {
         StatementKind::BranchTargets(list) => list.targets.len(),
         _ => 1,
     };
-    (64 * ptx_ast::statements(body).map(size).sum::<usize>()).max(1 << 16)
+    ptx_ast::statements(body).map(size).sum()
 }
 
 /// The control-flow graph of a function. Blocks are numbered in source order, and the last is an empty exit block.
@@ -95,7 +112,7 @@ impl<'a> Cfg<'a> {
             listed: 0,
         };
         builder.current();
-        let (limit, mut result) = (size_limit(body), Ok(()));
+        let (limit, mut result) = (size_limit(count_parts(body)), Ok(()));
         walk_function(function, &mut Scopes::new(), |&Place { statement, declared, scopes, .. }| {
             if result.is_err() {
                 return;

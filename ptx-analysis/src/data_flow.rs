@@ -1,8 +1,8 @@
 //! The registers that each instruction of a function reads and writes.
 
 use ptx_ast::meaning::{NameUse, Through, for_each_use};
-use ptx_ast::names::{Binding, Scopes, VariableInfo, VariableRole, walk_function};
-use ptx_ast::{Effects, Function, Name, StateSpace, Statement};
+use ptx_ast::names::{Binding, Scopes, Symbol, VariableInfo, VariableRole, walk_function};
+use ptx_ast::{Effects, Function, Name, Origin, StateSpace, Statement};
 use rustc_hash::FxHashMap;
 
 /// A register of one function, or its carry flag. Registers with one name in different scopes are different.
@@ -44,7 +44,7 @@ pub struct DataFlow<'a> {
     /// The reads, writes and kills of all rows.
     lists: Vec<Register>,
     /// The name and declaration of each register after the carry flag.
-    registers: Vec<(&'a Name, Option<VariableInfo>)>,
+    registers: Vec<(&'a Name, Option<VariableInfo>, Origin)>,
     outer: Option<Register>,
     /// Each asynchronous instruction's index with each register that it holds, in order.
     held: Vec<(usize, Register)>,
@@ -61,11 +61,11 @@ struct Row<'a> {
 impl<'a> DataFlow<'a> {
     /// Analyses a function.
     pub fn new(function: &'a Function) -> Self {
-        Self::with_observer(function, |_, _, _, _| {})
+        Self::with_observer(function, |_| {})
     }
 
-    /// Also tells `observe` of each read and write: the instruction, the operand, the register and whether it is written.
-    pub(crate) fn with_observer(function: &'a Function, observe: impl FnMut(usize, Through, Register, bool)) -> Self {
+    /// Also tells `observe` of each name that an instruction uses, and of the carry flag.
+    pub(crate) fn with_observer(function: &'a Function, observe: impl FnMut(Event<'a, '_>)) -> Self {
         let body = function.body.as_deref().unwrap_or_default();
         let (rows, lists) = (Vec::with_capacity(body.len()), Vec::with_capacity(4 * body.len()));
         let flow = Self { rows, lists, registers: Vec::new(), outer: None, held: Vec::new() };
@@ -91,6 +91,11 @@ impl<'a> DataFlow<'a> {
         Step { statement, reads: list(start, reads), writes: list(reads, writes), kills: list(writes, kills), effects }
     }
 
+    #[inline]
+    pub(crate) fn statement(&self, index: usize) -> &'a Statement {
+        self.rows[index].statement
+    }
+
     /// Every instruction, in source order.
     pub fn steps(&self) -> impl DoubleEndedIterator<Item = Step<'_>> + ExactSizeIterator {
         (0..self.rows.len()).map(|index| self.step(index))
@@ -109,6 +114,11 @@ impl<'a> DataFlow<'a> {
     /// A register's type and other properties. The carry flag has none.
     pub fn info(&self, register: Register) -> Option<&VariableInfo> {
         self.registers.get(register.index().checked_sub(1)?)?.1.as_ref()
+    }
+
+    /// Where a register is declared.
+    pub fn declaration(&self, register: Register) -> Origin {
+        register.index().checked_sub(1).and_then(|index| self.registers.get(index)).map_or(Origin::Unknown, |it| it.2)
     }
 
     /// If the function writes names that it does not declare, the one register that stands for all of them.
@@ -135,6 +145,14 @@ impl<'a> DataFlow<'a> {
     }
 }
 
+/// What an instruction uses. Reads come in the order of [`Step::reads`], and writes in that of [`Step::writes`].
+pub(crate) enum Event<'a, 's> {
+    /// A register, which has no name if it is the carry flag or [`DataFlow::outer`].
+    Register { instruction: usize, name: Option<&'a Name>, through: Through, register: Register, is_write: bool },
+    /// Any other name, with its symbol if it is a special register or the function declares it.
+    Other { name: &'a Name, found: Option<(Binding, &'s Symbol)> },
+}
+
 struct Collector<'a, F> {
     flow: DataFlow<'a>,
     numbers: Numbers,
@@ -143,14 +161,14 @@ struct Collector<'a, F> {
     observe: F,
 }
 
-impl<'a, F: FnMut(usize, Through, Register, bool)> Collector<'a, F> {
+impl<'a, F: FnMut(Event<'a, '_>)> Collector<'a, F> {
     fn add(&mut self, statement: &'a Statement, scopes: &Scopes) {
         let effects = for_each_use(statement, &mut |name| self.name(name, scopes));
         if effects.contains(Effects::READS_CARRY) {
-            self.read(Through::Implicit, Register::CARRY);
+            self.read(None, Through::Implicit, Register::CARRY);
         }
         if effects.contains(Effects::WRITES_CARRY) {
-            self.write(Through::Implicit, Register::CARRY, true);
+            self.write(None, Through::Implicit, Register::CARRY, true);
         }
 
         let lists = &mut self.flow.lists;
@@ -168,6 +186,7 @@ impl<'a, F: FnMut(usize, Through, Register, bool)> Collector<'a, F> {
     fn name(&mut self, it: NameUse<'a>, scopes: &Scopes) {
         let found = scopes.lookup(it.name);
         let Some((binding, info)) = found.and_then(|(binding, symbol)| Some((binding, symbol.as_register()?))) else {
+            (self.observe)(Event::Other { name: it.name, found });
             // What a call returns in `.param` variables is covered by its effects.
             let variable = found.and_then(|(_, symbol)| symbol.as_variable());
             if it.is_written() && variable.is_none_or(|variable| variable.space != StateSpace::Param) {
@@ -177,16 +196,20 @@ impl<'a, F: FnMut(usize, Through, Register, bool)> Collector<'a, F> {
         };
         let slot = self.numbers.slot(binding);
         if *slot == Register::CARRY {
-            self.flow.registers.push((it.name, Some(*info)));
+            self.flow.registers.push((
+                it.name,
+                Some(*info),
+                found.map_or(Origin::Unknown, |(_, symbol)| symbol.origin),
+            ));
             *slot = Register(self.flow.registers.len() as u32);
         }
         let register = *slot;
         if it.is_read() {
-            self.read(it.through, register);
+            self.read(Some(it.name), it.through, register);
         }
         if it.is_written() {
             // On a scalar, a selector belongs to a video instruction, which fills the rest from another operand.
-            self.write(it.through, register, !it.is_selected || info.lanes == 0 && !info.is_array);
+            self.write(Some(it.name), it.through, register, !it.is_selected || info.lanes == 0 && !info.is_array);
         }
         if it.is_held {
             self.flow.held.push((self.flow.rows.len(), register));
@@ -196,21 +219,21 @@ impl<'a, F: FnMut(usize, Through, Register, bool)> Collector<'a, F> {
     #[cold]
     fn write_outer(&mut self, it: NameUse<'a>) {
         let outer = *self.flow.outer.get_or_insert_with(|| {
-            self.flow.registers.push((it.name, None));
+            self.flow.registers.push((it.name, None, Origin::Unknown));
             Register(self.flow.registers.len() as u32)
         });
-        self.write(it.through, outer, false);
+        self.write(None, it.through, outer, false);
     }
 
     #[inline]
-    fn read(&mut self, through: Through, register: Register) {
-        (self.observe)(self.flow.rows.len(), through, register, false);
+    fn read(&mut self, name: Option<&'a Name>, through: Through, register: Register) {
+        (self.observe)(Event::Register { instruction: self.flow.rows.len(), name, through, register, is_write: false });
         self.flow.lists.push(register);
     }
 
     #[inline]
-    fn write(&mut self, through: Through, register: Register, is_whole: bool) {
-        (self.observe)(self.flow.rows.len(), through, register, true);
+    fn write(&mut self, name: Option<&'a Name>, through: Through, register: Register, is_whole: bool) {
+        (self.observe)(Event::Register { instruction: self.flow.rows.len(), name, through, register, is_write: true });
         self.writes.push((register, is_whole));
     }
 }

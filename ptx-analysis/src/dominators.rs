@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use petgraph::Direction::Incoming;
 use petgraph::graph::NodeIndex;
-use petgraph::visit::{DfsPostOrder, Walker};
+use petgraph::visit::{DfsPostOrder, IntoNeighborsDirected, NodeCount, Reversed, Visitable, Walker};
 
 use crate::Cfg;
 
@@ -12,6 +12,7 @@ use crate::Cfg;
 ///
 /// This is the algorithm of Cooper, Harvey and Kennedy. petgraph has it too, but takes predecessors in any order, which
 /// is quadratic where many branches lead to one label.
+#[derive(Clone, Debug)]
 pub(crate) struct Dominators {
     /// The blocks, by rank.
     pub blocks: Vec<NodeIndex>,
@@ -27,8 +28,16 @@ pub(crate) struct Dominators {
 
 impl Dominators {
     pub fn new(cfg: &Cfg<'_>) -> Self {
-        let graph = cfg.graph();
-        let mut blocks: Vec<_> = DfsPostOrder::new(graph, cfg.entry()).iter(graph).collect();
+        Self::of(cfg.graph(), cfg.entry())
+    }
+
+    /// The tree of the graph with its edges turned round: which blocks every path to the exit goes through.
+    pub fn towards_exit(cfg: &Cfg<'_>) -> Self {
+        Self::of(Reversed(cfg.graph()), cfg.exit())
+    }
+
+    fn of(graph: impl IntoNeighborsDirected<NodeId = NodeIndex> + Visitable + NodeCount, root: NodeIndex) -> Self {
+        let mut blocks: Vec<_> = DfsPostOrder::new(graph, root).iter(graph).collect();
         blocks.reverse();
         let mut ranks = vec![None; graph.node_count()];
         blocks.iter().enumerate().for_each(|(rank, block)| ranks[block.index()] = Some(rank));
@@ -61,19 +70,20 @@ impl Dominators {
         order
     }
 
-    /// For each rank, the blocks where its paths first meet others.
-    pub fn frontiers(&self) -> Vec<Vec<usize>> {
+    /// For each rank, the blocks where its paths first meet others; `None` if those are more than `room` in all.
+    pub fn frontiers(&self, mut room: usize) -> Option<Vec<Vec<usize>>> {
         let mut frontiers = vec![Vec::new(); self.blocks.len()];
         for (meeting, predecessors) in self.predecessors.iter().enumerate() {
             for mut rank in predecessors.iter().copied() {
                 // The entry is also reached from outside, so nothing dominates it.
                 while (meeting == 0 || rank != self.parents[meeting]) && frontiers[rank].last() != Some(&meeting) {
+                    room = room.checked_sub(1)?;
                     frontiers[rank].push(meeting);
                     rank = self.parents[rank];
                 }
             }
         }
-        frontiers
+        Some(frontiers)
     }
 }
 

@@ -75,13 +75,14 @@ impl Holds {
                     }
                     continue;
                 }
+                QueueAction::Fence => continue,
                 // What may not run cannot be counted on.
                 _ if statement.guard().is_some() => continue,
                 QueueAction::Commit => {
                     state.iter_mut().filter(|(key, _)| key.1 == queue).for_each(|(_, groups)| *groups += 1);
                     continue;
                 }
-                QueueAction::WaitLeaving(operand) => Some(constant(statement, operand).unwrap_or(u64::MAX)),
+                QueueAction::WaitLeaving(operand) => Some(groups_left_by(statement, operand)),
                 _ => None,
             };
             let is_done =
@@ -99,7 +100,8 @@ fn is_held(state: &InFlight, register: Register) -> bool {
     state.range((register, "")..).next().is_some_and(|(key, _)| key.0 == register)
 }
 
-fn constant(statement: &Statement, name: &str) -> Option<u64> {
-    let operand = statement.typed_operands().into_iter().find(|operand| operand.name == name)?;
-    operand.constant()?.as_integer()?.try_into().ok()
+/// How many groups a wait leaves pending, by its operand with this name.
+pub(crate) fn groups_left_by(wait: &Statement, name: &str) -> u64 {
+    let operand = wait.typed_operands().into_iter().find(|operand| operand.name == name);
+    operand.and_then(|operand| operand.constant()?.as_integer()?.try_into().ok()).unwrap_or(u64::MAX)
 }

@@ -6,6 +6,7 @@
 //! | ask one statement for its operands' roles and types, its memory accesses and its effects | [`Inspect`] |
 //! | follow registers through a function | [`DataFlow`], [`Liveness`], [`DefUse`] |
 //! | follow control | [`Cfg`], [`Loops`], [`CallGraph`] |
+//! | find what assembles and then fails | [`lint()`] |
 //! | change code | [`edit`], [`edit_module`], [`rename_all`], [`rename_with`], [`renumber`], [`add_parameter`] |
 //! | print a change as a minimal diff | [`print_preserving`] |
 //! | launch a kernel | [`kernels`] |
@@ -23,6 +24,7 @@ mod extract;
 mod holds;
 mod inventory;
 mod link;
+mod lint;
 mod liveness;
 mod lookup;
 mod loops;
@@ -34,6 +36,7 @@ mod rename;
 mod shared_memory;
 mod signature;
 mod strip;
+mod versions;
 
 pub use call_graph::{CallGraph, Callee};
 pub use cfg::{BasicBlock, Cfg, CfgError, Edge};
@@ -43,6 +46,7 @@ pub use edit::{Cursor, edit, edit_module, edit_within, end_of_header};
 pub use extract::{extract, extract_all};
 pub use inventory::{UndefinedName, count_opcodes, device_functions, undefined_names};
 pub use link::{LinkError, LinkFault, Linked, merge};
+pub use lint::lint;
 pub use liveness::{Liveness, RegisterSet};
 pub use lookup::{UnknownFunction, find_function};
 pub use loops::{Loop, Loops};

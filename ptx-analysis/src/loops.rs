@@ -34,7 +34,10 @@ pub struct Loops {
 impl Loops {
     /// Finds them.
     pub fn new(cfg: &Cfg<'_>) -> Self {
-        let tree = Dominators::new(cfg);
+        Self::with_tree(cfg, &Dominators::new(cfg))
+    }
+
+    pub(crate) fn with_tree(cfg: &Cfg<'_>, tree: &Dominators) -> Self {
         let latches = |header: usize| {
             let predecessors = tree.predecessors[header].iter().copied();
             predecessors.filter(|&rank| tree.dominates(header, rank)).collect::<Vec<_>>()
@@ -96,6 +99,16 @@ impl Loops {
     /// The smallest loop that a block is in.
     pub fn innermost(&self, block: NodeIndex) -> Option<&Loop> {
         Some(&self.loops[self.innermost[block.index()]?])
+    }
+
+    /// The loops that have one block and not another, from the inside out.
+    pub fn left_by(&self, from: NodeIndex, to: NodeIndex) -> impl Iterator<Item = &Loop> {
+        let outwards = |block| std::iter::successors(self.innermost(block), |it| Some(&self.loops[it.parent?]));
+        let mut around_target = outwards(to).peekable();
+        outwards(from).take_while(move |it| {
+            while around_target.next_if(|other| other.depth > it.depth).is_some() {}
+            around_target.peek().is_none_or(|other| other.header != it.header)
+        })
     }
 
     /// The blocks of a loop and of the loops inside it, in source order.

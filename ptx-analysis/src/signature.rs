@@ -89,7 +89,7 @@ pub struct LaunchBounds {
 }
 
 impl LaunchBounds {
-    fn new(function: &Function) -> Self {
+    pub(crate) fn new(function: &Function) -> Self {
         let mut bounds = Self::default();
         let shape = |numbers: &[u32]| Some(std::array::from_fn(|axis| numbers.get(axis).copied().unwrap_or(1)));
         for directive in &function.signature.directives {

@@ -6,6 +6,7 @@
 //! [`Inspect`] says what any instruction [means](meaning), and [`names`] what each name refers to. [`Visit`],
 //! [`VisitMut`] and [`instructions()`] walk a tree. Nodes print with `Display`.
 
+pub mod codes;
 pub mod lexer;
 pub mod meaning;
 pub mod names;

@@ -3,7 +3,7 @@
 //! [`check`] lists the faults of a module. [`requires`] says which headers it could have, and [`retarget`] gives it
 //! another. [`Scopes`] is the name resolution that they are built on.
 
-pub mod codes;
+pub use ptx_ast::codes;
 
 mod call;
 mod debug;

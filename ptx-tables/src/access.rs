@@ -15,6 +15,8 @@ pub struct AccessInfo {
     pub size: Amount,
     /// The name of an operand that can make the access smaller.
     pub limit: Option<&'static str>,
+    /// The name of the operand that is stored, or combined with what the memory holds.
+    pub value: Option<&'static str>,
     /// The alignment in bytes, unless it is the size.
     pub align: Option<&'static Expr>,
     /// The memory ordering, as a [`Word`](crate::Word); none is `.weak`.
@@ -131,6 +133,8 @@ pub struct QueueStep {
 pub enum QueueAction {
     /// Starts an operation that goes on using the registers of the operands with these names.
     Hold(&'static [&'static str]),
+    /// Must come between a write of a register and an operation that holds it, and before the first operation.
+    Fence,
     /// Makes a group of the operations since the last group.
     Commit,
     /// Waits for every operation.

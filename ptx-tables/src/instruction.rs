@@ -1,6 +1,9 @@
 //! Instructions, their fields and their forms.
 
-use crate::{AccessInfo, EnumInfo, Expr, Ignored, OperandInfo, QueueStep, TargetInfo, TargetSet, Version, Word};
+use crate::{
+    AccessInfo, Computation, Convergence, EnumInfo, Expr, Ignored, OperandInfo, QueueStep, TargetInfo, TargetSet,
+    Version, Word,
+};
 
 /// The most modifier fields that an instruction can have.
 pub const MAX_FIELDS: usize = 32;
@@ -139,6 +142,10 @@ pub struct Form {
     pub accesses: &'static [&'static AccessInfo],
     /// Its part in asynchronous work that holds registers.
     pub queue_step: Option<QueueStep>,
+    /// The values of its results, where the spec gives them.
+    pub computations: &'static [&'static Computation],
+    /// Which threads must execute it together. The first that applies counts.
+    pub convergence: &'static [Convergence],
     /// If it is no part of the ISA but an accident of ptxas, what that accident is.
     pub quirk: Option<&'static str>,
     /// Conditions that the ISA has and ptxas overlooks.

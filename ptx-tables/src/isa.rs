@@ -228,6 +228,8 @@ pub struct SpecialRegister {
     pub narrow: &'static [Word],
     /// Whether two reads may give different values.
     pub volatile: bool,
+    /// What it says about where the thread is.
+    pub coordinate: Option<crate::Coordinate>,
     /// The directive that a kernel must have to read it, with its dot.
     pub directive: Option<&'static str>,
     /// The versions and targets that it needs.

@@ -9,6 +9,7 @@
 mod access;
 mod describe;
 mod expr;
+mod formula;
 mod instruction;
 mod isa;
 mod matcher;
@@ -21,6 +22,7 @@ mod version;
 pub use access::{AccessInfo, AccessKind, Amount, QueueAction, QueueStep, Space};
 pub use describe::{Describer, either};
 pub use expr::{Expr, Fact, Facts, Function, Operator};
+pub use formula::{Computation, Convergence, Coordinate, Formula, Operation};
 pub use instruction::{
     EffectRule, Effects, Field, FieldKind, FieldQuirk, Form, Gate, GateKind, InstructionInfo, MAX_FIELDS, MAX_OPERANDS,
     Modifiers, OperandField, Rule, Stage,

@@ -9,6 +9,7 @@ mod output;
 mod progress;
 mod replace;
 mod threads;
+mod verdict;
 
 use std::process::ExitCode;
 
@@ -38,6 +39,8 @@ enum Command {
     Fmt(commands::fmt::Args),
     /// Report what ptxas would refuse.
     Check(commands::check::Args),
+    /// Report what assembles and then crashes, hangs or computes garbage.
+    Lint(commands::lint::Args),
     /// Show the lowest `.version` and the targets that can take a module, and why.
     Requires(commands::requires::Args),
     /// Print a module with another `.version` or `.target`.
@@ -69,6 +72,7 @@ fn main() -> ExitCode {
     let status = match Cli::parse().command {
         Command::Fmt(args) => commands::fmt::run(&args),
         Command::Check(args) => commands::check::run(&args),
+        Command::Lint(args) => commands::lint::run(&args),
         Command::Requires(args) => commands::requires::run(&args),
         Command::Retarget(args) => commands::retarget::run(&args),
         Command::Info(args) => commands::info::run(&args),

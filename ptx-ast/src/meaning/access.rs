@@ -22,6 +22,8 @@ pub struct Access<'a> {
     pub size: Size<'a>,
     /// An operand that can make it smaller: a number of bytes, or a predicate that makes it empty when it is true.
     pub limit: Option<&'a Operand>,
+    /// The operand that is stored, or combined with what the memory holds.
+    pub value: Option<&'a Operand>,
     /// What the address must be a multiple of, if it counts bytes and the ISA asks for anything.
     pub align: Option<u32>,
     /// The memory ordering, also where the instruction leaves it to the default.
@@ -53,6 +55,7 @@ impl<'a> Access<'a> {
             space: Space::Generic,
             size: Size::Unknown,
             limit: None,
+            value: None,
             align: None,
             ordering: Semantics::Weak,
             scope: None,
@@ -82,6 +85,7 @@ impl<'a> Access<'a> {
             space: info.space.unwrap_or_else(|| slot.space.map_or(Space::Generic, StateSpace::into)),
             size,
             limit: info.limit.and_then(operand),
+            value: info.value.and_then(operand),
             align: info.align.map(|align| mnemonic.eval(align, &()) as u32).or(natural_alignment),
             ordering,
             scope: word(info.scope).and_then(Scope::from_word).filter(|_| is_strong),

@@ -80,14 +80,19 @@ emit_structs! {
     EnumInfo { name, summary, members, variants, uniform }
     TypeInfo { kind, bits, registers, wider, literals, real, wide_in }
     TargetInfo { index, name, number, suffix, since, documented, param_base }
-    SpecialRegister { name, count, summary, lanes, ty, narrow, volatile, directive, gates }
+    SpecialRegister { name, count, summary, lanes, ty, narrow, volatile, coordinate, directive, gates }
     Feature { name, summary, gates, changes }
     Change { instructions, when, reason, is_guarantee }
     InstructionInfo { index, name, type_name, summary, inline, ignored, never_ignored, fields, operands, choices, forms }
     Field { name, kind, required, quirk }
     OperandField { name, required, boxed }
-    Form { syntax, sets, rows, operands, rules, gates, effects, accesses, queue_step, quirk, overlooked_rules }
-    AccessInfo { operand, kind, space, size, limit, align, ordering, scope, asynchronous, when }
+    Form {
+        syntax, sets, rows, operands, rules, gates, effects, accesses, queue_step, computations, convergence, quirk,
+        overlooked_rules
+    }
+    Computation { result, formula, when }
+    Convergence { mask, when }
+    AccessInfo { operand, kind, space, size, limit, value, align, ordering, scope, asynchronous, when }
     Rule { holds, stage, reason, syntax, guards_against_ptxas }
     Gate { kind, version, targets, when, stage, syntax }
     EffectRule { effects, when }
@@ -124,7 +129,8 @@ emit_with! {
         let (ty, literal) = (ident(name), Literal::u64_unsuffixed(value.bits().into()));
         quote!(#ty::from_bits_retain(#literal))
     };
-    TypeKind, Stage, GateKind, Shape, Role, Operator, Fact, FieldQuirk, AccessKind, Space => |value, _, name| {
+    TypeKind, Stage, GateKind, Shape, Role, Operator, Fact, FieldQuirk, AccessKind, Space, Operation,
+    Coordinate => |value, _, name| {
         let (ty, variant) = (ident(name), format_ident!("{value:?}"));
         quote!(#ty::#variant)
     };
@@ -136,12 +142,12 @@ emit_with! {
         let (queue, action) = (value.queue, value.action.emit(statics));
         quote!(QueueStep { queue: #queue, action: #action })
     };
-    &Rule, &Gate, &OperandInfo, &TypeInfo, &Feature, &AccessInfo, &Ignored => |value, statics, name| {
+    &Rule, &Gate, &OperandInfo, &TypeInfo, &Feature, &AccessInfo, &Ignored, &Computation => |value, statics, name| {
         statics.share(name, format!("{value:?}"), *value)
     };
     &EnumInfo => |value, statics, name| statics.share(name, format!("enum {}", value.name), *value);
     &InstructionInfo => |value, statics, name| statics.share(name, format!("instruction {}", value.name), *value);
-    &Expr => |value, statics, _| {
+    &Expr, &Formula => |value, statics, _| {
         let value = (**value).emit(statics);
         quote!(&#value)
     };
@@ -187,7 +193,8 @@ macro_rules! emit_enums {
 emit_enums! {
     FieldKind { Flag(word), Enum(info) }
     Amount { Unknown, Bytes(size), Operand(name) }
-    QueueAction { Hold(names), Commit, Wait, WaitLeaving(name) }
+    QueueAction { Hold(names), Fence, Commit, Wait, WaitLeaving(name) }
+    Formula { Operand(name), Number(value), If(condition, a, b), Apply(operation, arguments) }
     Function { Bits, Wide, Is(kind), Number(position) }
     Expr {
         Const(value), Field(index), Has(word), Lacks(word), Not(a), Binary(op, a, b), If(a, b, c), In(a, values),

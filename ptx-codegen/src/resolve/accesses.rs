@@ -25,6 +25,7 @@ fn plain_access(operand: &'static str, kind: AccessKind) -> AccessInfo {
         space: None,
         size: Amount::Unknown,
         limit: None,
+        value: None,
         align: None,
         ordering: None,
         scope: None,
@@ -53,6 +54,7 @@ impl Compiler<'_> {
                 ("bytes", [size]) if is_operand(size) => access.size = Amount::Operand(self.operand_name(size.head)?),
                 ("bytes", [size]) => access.size = Amount::Bytes(number(size)?),
                 ("limit", [operand]) => access.limit = Some(self.operand_name(operand.head)?),
+                ("value", [operand]) => access.value = Some(self.operand_name(operand.head)?),
                 ("align", [align]) => access.align = Some(number(align)?),
                 ("order", [ordering, scope]) => {
                     (access.ordering, access.scope) = (Some(word(ordering)?), Some(word(scope)?))
@@ -60,8 +62,7 @@ impl Compiler<'_> {
                 ("in", [name]) => access.space = Some(space(name.head)?),
                 ("async", []) => access.asynchronous = true,
                 _ => {
-                    let known =
-                        "`bytes(N)`, `limit(OPERAND)`, `align(N)`, `order(ORDERING, SCOPE)`, `in(SPACE)` or `async`";
+                    let known = "`bytes(N)`, `limit(OPERAND)`, `value(OPERAND)`, `align(N)`, `order(ORDERING, SCOPE)`, `in(SPACE)` or `async`";
                     return Err(attribute.head.error(format!("expected {known}")));
                 }
             }

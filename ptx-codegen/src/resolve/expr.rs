@@ -161,7 +161,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// What a name means if it is a `@let`, and the compiler for that.
-    fn definition(&self, expr: &Expr) -> Result<Option<(Self, &'a Expr)>> {
+    pub(super) fn definition(&self, expr: &Expr) -> Result<Option<(Self, &'a Expr)>> {
         const MAX_DEPTH: u8 = 4;
         const MAX_TERMS: usize = 512;
         match self.scopes.definition(&expr.head).filter(|_| expr.kind == ExprKind::Name) {

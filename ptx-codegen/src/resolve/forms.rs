@@ -1,8 +1,8 @@
 //! Assembles an instruction's entry in the tables.
 
 use ptx_tables::{
-    self as tables, EffectRule, Effects, Form, Gate, GateKind, InstructionInfo, QueueAction, QueueStep, Rule, Stage,
-    TargetSet,
+    self as tables, Convergence, EffectRule, Effects, Form, Gate, GateKind, InstructionInfo, QueueAction, QueueStep,
+    Rule, Stage, TargetSet,
 };
 
 use super::drafts::{Draft, DraftForm};
@@ -93,6 +93,7 @@ impl<'a> Compiler<'a> {
             |name: &str| operands.iter().flat_map(|operand| operand.leaves()).any(|leaf| leaf.name == name);
         let (mut rules, mut overlooked_rules, mut gates) = (Vec::new(), Vec::new(), Vec::new());
         let (mut effects, mut accesses, mut queue_step) = (Vec::new(), Vec::new(), None);
+        let (mut computations, mut convergence) = (Vec::new(), Vec::new());
         for (text, annotation) in form.scopes.annotations() {
             let mut step = |queue: &Text, action| queue_step = Some(QueueStep { queue: queue.as_str(), action });
             match annotation {
@@ -116,6 +117,16 @@ impl<'a> Compiler<'a> {
                 Annotation::Holds { names, queue } => {
                     step(queue, QueueAction::Hold(try_leak_all(names.iter().map(|&name| self.operand_name(name)))?));
                 }
+                Annotation::Computes { result, value, when } => {
+                    let computation = self.computation(*result, value, when)?;
+                    computations.extend(has_operand(computation.result).then_some(computation));
+                }
+                Annotation::Converges { mask, when } => convergence.push(Convergence {
+                    mask: mask.map(|mask| self.operand_name(mask)).transpose()?,
+                    when: when.as_ref().map(|when| self.over_modifiers(when, Self::number)).transpose()?,
+                    __non_exhaustive: (),
+                }),
+                Annotation::Fences { queue } => step(queue, QueueAction::Fence),
                 Annotation::Commits { queue } => step(queue, QueueAction::Commit),
                 Annotation::Waits { queue, leaving: None } => step(queue, QueueAction::Wait),
                 Annotation::Waits { queue, leaving: Some(name) } => {
@@ -144,6 +155,9 @@ impl<'a> Compiler<'a> {
         if effects.is_empty() && accesses.is_empty() {
             effects.push(EffectRule { effects: Effects::UNKNOWN, when: None, __non_exhaustive: () });
         }
+        if convergence.is_empty() {
+            convergence.extend(self.convergence_if_aligned());
+        }
         if accesses.is_empty() {
             accesses = accesses::assumed(operands, &effects);
         }
@@ -161,10 +175,19 @@ impl<'a> Compiler<'a> {
             effects: effects.leak(),
             accesses: accesses.leak(),
             queue_step,
+            computations: computations.leak(),
+            convergence: convergence.leak(),
             quirk: form.syntax.quirk.map(Text::as_str),
             overlooked_rules: overlooked_rules.leak(),
             __non_exhaustive: (),
         })
+    }
+
+    /// `.aligned` means the same on every instruction.
+    fn convergence_if_aligned(&self) -> Option<Convergence> {
+        let aligned = self.vocabulary.word(".aligned")?;
+        let when = self.layout?.words.contains(&aligned).then(|| leak(tables::Expr::Has(aligned)))?;
+        Some(Convergence { mask: None, when: Some(when), __non_exhaustive: () })
     }
 
     /// The rule that a condition holds, or that it does not.

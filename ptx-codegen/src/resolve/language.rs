@@ -1,6 +1,6 @@
 //! Resolves the entries that are no instructions: special registers and features.
 
-use ptx_tables::{Change, Feature, InstructionInfo, SpecialRegister, Word};
+use ptx_tables::{Change, Coordinate, Feature, InstructionInfo, SpecialRegister, Word};
 
 use super::expr::{Compiler, integer};
 use super::header::Header;
@@ -100,6 +100,7 @@ fn special(name: Text, attributes: &[Expr], vocabulary: &Vocabulary) -> Result<S
         ty: Word::NONE,
         narrow: &[],
         volatile: false,
+        coordinate: None,
         directive: None,
         gates: &[],
         __non_exhaustive: (),
@@ -112,11 +113,25 @@ fn special(name: Text, attributes: &[Expr], vocabulary: &Vocabulary) -> Result<S
             (ExprKind::Name, "volatile", _) => special.volatile = true,
             (ExprKind::Call, "narrow", types) => special.narrow = vocabulary.known_types(types)?,
             (ExprKind::Call, "needs", [directive]) => special.directive = Some(directive.head.as_str()),
-            _ => return Err(attribute.head.error("expected a type, `.v4`, `narrow(...)`, `needs(...)` or `volatile`")),
+            (ExprKind::Call, "locates", [what]) => special.coordinate = Some(coordinate(what.head)?),
+            _ => {
+                let known = "a type, `.v4`, `narrow(...)`, `needs(...)`, `locates(...)` or `volatile`";
+                return Err(attribute.head.error(format!("expected {known}")));
+            }
         }
     }
     if special.ty == Word::NONE {
         return Err(name.error(format!("`{name}` needs a type")));
     }
     Ok(special)
+}
+
+fn coordinate(name: Text) -> Result<Coordinate> {
+    match &*name {
+        "thread" => Ok(Coordinate::Thread),
+        "lane" => Ok(Coordinate::Lane),
+        "lane_mask" => Ok(Coordinate::LaneMask),
+        "block" => Ok(Coordinate::Block),
+        _ => Err(name.error("expected thread, lane, lane_mask or block")),
+    }
 }

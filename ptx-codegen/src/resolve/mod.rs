@@ -11,6 +11,7 @@ mod expand;
 mod expr;
 mod fields;
 mod forms;
+mod formulas;
 mod header;
 mod language;
 mod operands;

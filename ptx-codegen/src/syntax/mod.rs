@@ -228,6 +228,12 @@ pub enum Annotation {
     Access { kind: ptx_tables::AccessKind, names: Vec<Text>, attributes: Vec<Expr>, when: Option<Expr> },
     /// `@holds`.
     Holds { names: Vec<Text>, queue: Text },
+    /// `@computes`.
+    Computes { result: Text, value: Expr, when: Option<Expr> },
+    /// `@converges`.
+    Converges { mask: Option<Text>, when: Option<Expr> },
+    /// `@fences`.
+    Fences { queue: Text },
     /// `@commits`.
     Commits { queue: Text },
     /// `@waits`.

@@ -27,13 +27,5 @@ pub fn run(args: &Args) -> Status {
 }
 
 fn dot(input: &Input, module: &Module, function: &Function) -> Result<String, Outcome> {
-    Cfg::new(function).map(|cfg| cfg.dot().to_string()).map_err(|error| {
-        let fault = match &error {
-            CfgError::UnknownLabel { name, origin, .. } => {
-                Diagnostic::error(ptx::codes::UNDECLARED, *origin, error.to_string()).with_focus(name.as_str())
-            }
-            CfgError::TooLarge { origin, .. } => Diagnostic::error(ptx::codes::LIMIT, *origin, error.to_string()),
-        };
-        input.faults(module, &[fault])
-    })
+    Cfg::new(function).map(|cfg| cfg.dot().to_string()).map_err(|error| input.faults(module, &[error.into()]))
 }

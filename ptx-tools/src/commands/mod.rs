@@ -8,6 +8,7 @@ pub mod extract;
 pub mod fmt;
 pub mod info;
 pub mod link;
+pub mod lint;
 pub mod requires;
 pub mod retarget;
 pub mod strip;

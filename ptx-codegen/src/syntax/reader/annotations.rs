@@ -106,6 +106,12 @@ impl Reader {
             (Rule::holds, ..) => {
                 Annotation::Holds { names: listed(Rule::names, Rule::name), queue: name.unwrap_or(text) }
             }
+            (Rule::computes, Some(result), ..) => {
+                let mut parts = terms(&[Rule::expr]);
+                Annotation::Computes { result, value: parts.remove(0), when: parts.pop() }
+            }
+            (Rule::converges, .., when) => Annotation::Converges { mask: name, when },
+            (Rule::fences, Some(queue), ..) => Annotation::Fences { queue },
             (Rule::commits, Some(queue), ..) => Annotation::Commits { queue },
             (Rule::waits, Some(queue), ..) => Annotation::Waits { queue, leaving: all(Rule::name).get(1).copied() },
             (Rule::rare, ..) => Annotation::Rare(listed(Rule::names, Rule::name)),

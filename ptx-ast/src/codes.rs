@@ -1,15 +1,22 @@
-//! The stable codes of all diagnostics, the parser's included.
+//! The stable codes of all diagnostics.
 
-use ptx_ast::tables::Mismatch;
+use ptx_tables::Mismatch;
 
 /// A kind of fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Code {
-    /// What [`Diagnostic::code`](ptx_ast::Diagnostic::code) holds.
+    /// What [`Diagnostic::code`](crate::Diagnostic::code) holds.
     pub name: &'static str,
     /// What it means.
     pub explanation: &'static str,
+}
+
+impl Code {
+    /// Whether it is that of a finding of `lint`.
+    pub fn is_lint(&self) -> bool {
+        self.explanation.starts_with("From `lint`")
+    }
 }
 
 /// The code with this name.
@@ -27,9 +34,9 @@ macro_rules! codes {
 }
 
 codes! {
-    SYNTAX = ptx_parser::codes::SYNTAX, "The text, or what a built tree would print, breaks the grammar of PTX.";
-    LIMIT = ptx_parser::codes::LIMIT, "The text is too large or nests too deeply.";
-    UNSUPPORTED = ptx_parser::codes::UNSUPPORTED, "The text uses a part of old PTX that ptxas no longer reads.";
+    SYNTAX = "syntax", "The text, or what a built tree would print, breaks the grammar of PTX.";
+    LIMIT = "limit", "The text is too large or nests too deeply.";
+    UNSUPPORTED = "unsupported", "The text uses a part of old PTX that ptxas no longer reads.";
     UNKNOWN_OPCODE = Mismatch::UNKNOWN_OPCODE, "No instruction has this name.";
     UNKNOWN_MODIFIER = Mismatch::UNKNOWN_MODIFIER, "The instruction never has this modifier.";
     BAD_MODIFIERS = Mismatch::COMBINATION, "No form of the instruction has these modifiers together, or one is missing.";
@@ -65,4 +72,14 @@ codes! {
     REMOVED = "removed", "This no longer exists in the module's `.version`.";
     LINK = "link", "From `link`: two modules disagree on a symbol, or something of one of them is lost.";
     CHANGES_RESULTS = "changes-results", "From `retarget`: the instruction would compute something else under the new header.";
+    WRONG_SPACE = "wrong-space", "From `lint`: the address points into another state space than the access goes to, or is generic where it must not be, or the reverse.";
+    WRONG_CONVERSION = "wrong-conversion", "From `lint`: an address is converted twice, the wrong way, or for another state space.";
+    MISALIGNED = "misaligned", "From `lint`: the address is not a multiple of what the access needs, which stops the kernel.";
+    UNDER_ALIGNED = "under-aligned", "From `lint`: the access needs more alignment than its variable has, so it works only if the variable happens to lie well.";
+    OUT_OF_BOUNDS = "out-of-bounds", "From `lint`: the access is before the start of its variable, or past its end.";
+    NEVER_WRITTEN = "never-written", "From `lint`: a register that no path has written decides an address, a branch or a guard, or is stored.";
+    DIVERGENT = "divergent", "From `lint`: threads of a warp must execute the instruction together, and some take another path without exiting.";
+    IN_FLIGHT = "in-flight", "From `lint`: a register is read or written before the wait for an asynchronous instruction that uses it.";
+    MISSING_FENCE = "missing-fence", "From `lint`: an asynchronous instruction lacks the fence that must come after the writes of its registers.";
+    MISSING_WAIT = "missing-wait", "From `lint`: the kernel ends without a commit and a wait for an asynchronous instruction that holds registers.";
 }
