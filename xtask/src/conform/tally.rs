@@ -120,7 +120,7 @@ pub fn report(context: &Context, outcome: &mut Outcome, cases: &[Case]) -> Resul
     Ok(found(Finding::Unparsed))
 }
 
-fn hold_to_limit(outcome: &mut Outcome, wrong: usize, total: usize, per_mille: usize, what: &str) {
+pub fn hold_to_limit(outcome: &mut Outcome, wrong: usize, total: usize, per_mille: usize, what: &str) {
     let (share, limit) = (100.0 * wrong as f64 / total.max(1) as f64, per_mille as f64 / 10.0);
     outcome
         .require(wrong * 1000 <= total * per_mille, format!("{wrong} of {total} {what}: {share:.3}%, limit {limit}%"));

@@ -8,6 +8,7 @@ mod enumerate;
 mod gpu_cases;
 mod headers;
 mod lines;
+mod modules;
 mod mutate;
 mod nvlink;
 mod operations;
@@ -51,6 +52,7 @@ pub const SUITES: &[Suite] = &[
     suite("lines", Input::Instructions, lines::run, "recorded verdicts of ptxas on single instructions"),
     suite("enumerate", Input::Instructions, enumerate::run, "what we accept, ptxas accepts"),
     suite("mutate", Input::Instructions, mutate::run, "what ptxas accepts, we accept"),
+    suite("modules", Input::Own, modules::run, "we take and refuse the mutants of whole modules that ptxas does"),
     suite("constants", Input::Own, constants::run, "constant expressions have the values that ptxas gives them"),
     suite("widths", Input::Instructions, widths::run, "an access has the size that the machine code gives it"),
     suite("same-code", Input::Instructions, same_code::run, "`retarget` refuses the moves that change machine code"),
