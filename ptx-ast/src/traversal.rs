@@ -210,7 +210,7 @@ macro_rules! nodes {
                         names[1].debug(visitor);
                     }
                     SectionEntry::Trivia(trivia) => trivia.accept(visitor),
-                    SectionEntry::Packed(_) | SectionEntry::Integers(..) => {}
+                    SectionEntry::Packed(_) | SectionEntry::Integers(..) | SectionEntry::DwarfHead(_) => {}
                 }
             }
 

@@ -69,6 +69,8 @@ impl Parser<'_> {
             }
             word = self.peek_dot_word();
         }
+        // A declaration of nothing needs no space, and means the same with any.
+        let space = space.or_else(|| self.is_at_lone_type().then_some(StateSpace::Reg));
         let space = space.ok_or_else(|| self.expected_directive("a state space", &[".param", ".reg", ".global"]))?;
         let vector = Vector::from_spelling(word);
         if vector.is_some() {
@@ -78,6 +80,17 @@ impl Parser<'_> {
         let ty = Type::from_spelling(word).ok_or_else(|| self.expected_directive("a type", Type::SPELLINGS))?;
         self.advance(word.len());
         Ok(Storage { space, bank, align, attributes, vector, ty })
+    }
+
+    /// Whether a type and `;` are next.
+    pub(crate) fn is_at_lone_type(&mut self) -> bool {
+        self.looking_ahead(|this| {
+            let mut eat = |is_wanted: fn(&str) -> bool| {
+                Some(this.peek_dot_word()).filter(|word| is_wanted(word)).map(|word| this.advance(word.len()))
+            };
+            eat(|word| Vector::from_spelling(word).is_some());
+            eat(|word| Type::from_spelling(word).is_some()).is_some() && this.byte == b';'
+        })
     }
 
     /// The list after `.attribute`.

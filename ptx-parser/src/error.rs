@@ -74,14 +74,13 @@ impl Parser<'_> {
     pub(crate) fn expected(&self, what: &str) -> Box<Diagnostic> {
         let (kind, text) = self.peek();
         let rest = self.rest();
-        let unsupported = |name, reason| {
-            let message = format!("`{name}` belongs to early PTX and is not supported: {reason}");
-            Box::new(Diagnostic::error(codes::UNSUPPORTED, self.here(), message))
-        };
         match (kind, rest.chars().next()) {
             (_, None) => self.error(format!("expected {what}, but the text ends")),
-            _ if rest.starts_with("@@DWARF") => unsupported("@@DWARF", "no ptxas takes it from version 2.0 on"),
-            _ if matches!(text, ".struct" | ".union") => unsupported(text, "no current ptxas takes it"),
+            _ if self.is_at_dwarf_line() => self.error(format!("expected {what}, found `@@DWARF`")),
+            _ if matches!(text, ".struct" | ".union") => {
+                let message = format!("`{text}` belongs to early PTX and is not supported: no current ptxas takes it");
+                Box::new(Diagnostic::error(codes::UNSUPPORTED, self.here(), message))
+            }
             (Some(TokenKind::LineMarker), _) => {
                 self.error("PTX has no preprocessor: a `#` line must be `#line N \"file\"` or `# N \"file\" flags`")
             }

@@ -60,14 +60,16 @@ impl<'a> Parser<'a> {
     }
 
     #[inline(never)]
-    fn any_number<T: TryFrom<u64>>(&mut self) -> Result<T> {
+    fn any_number<T: TryFrom<u64> + From<u32>>(&mut self) -> Result<T> {
         let start = self.at;
         let value = match self.try_integer()? {
             Some(integer) => integer.magnitude(),
             None if self.eat_word("WARP_SZ") => Expr::WARP_SIZE.into(),
             None => return Err(self.expected("an integer")),
         };
-        value.try_into().map_err(|_| self.error_since(start, "this number does not fit in 32 bits"))
+        // To ptxas, a number with the top bit set is negative and so not too large. It keeps the low bits.
+        let cut = || (value >> 63 != 0).then(|| T::from(value as u32));
+        value.try_into().ok().or_else(cut).ok_or_else(|| self.error_since(start, "this number does not fit in 32 bits"))
     }
 
     fn take_float(&mut self, text: &str) -> Result<Float> {

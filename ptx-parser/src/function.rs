@@ -27,8 +27,8 @@ impl Parser<'_> {
         let needs_body = function.is_kernel() && !function.signature.directives.is_empty();
         let next = self.peek_dot_word();
         // The `;` of a `.func` prototype may be left out.
-        let ends_here =
-            !function.is_kernel() && (self.at_end() || next == ".pragma" || crate::recovery::starts_item(next));
+        let ends_here = !function.is_kernel()
+            && (self.at_end() || self.is_at_dwarf_line() || next == ".pragma" || crate::recovery::starts_item(next));
         if self.byte == b'{' {
             function.body = Some(self.body()?);
         } else if needs_body || !(ends_here || self.eat(b';')) {

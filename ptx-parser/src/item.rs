@@ -54,7 +54,7 @@ impl Parser<'_> {
             let linkage = this.linkage(first);
             Ok(match (if linkage.is_some() { this.peek_dot_word() } else { first }, linkage) {
                 (".entry" | ".func", _) => this.function(linkage)?.into(),
-                (word, _) if starts_storage(word) => this.declaration(linkage)?.into(),
+                (word, _) if starts_storage(word) || this.is_at_lone_type() => this.declaration(linkage)?.into(),
                 (_, Some(_)) => return Err(this.expected_directive("`.entry`, `.func` or a state space", DIRECTIVES)),
                 (".version", _) => this.version()?.into(),
                 (".target", _) => this.target()?.into(),
@@ -68,6 +68,7 @@ impl Parser<'_> {
                 (".section", _) => this.section()?.into(),
                 (".nv_intermediate_source_section", _) => ItemKind::IntermediateSource(this.intermediate_source()?),
                 (".metadata_section", _) => ItemKind::Metadata(this.metadata_section()?),
+                _ if this.is_at_dwarf_line() => this.dwarf_lines()?.into(),
                 _ => return Err(this.expected_directive("a declaration, a function or a directive", DIRECTIVES)),
             })
         })

@@ -12,8 +12,10 @@ mod expr;
 mod function;
 mod instruction;
 mod item;
+mod keywords;
 mod operand;
 mod recovery;
+mod section;
 mod statement;
 mod workspace;
 

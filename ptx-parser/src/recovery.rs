@@ -32,6 +32,15 @@ impl Parser<'_> {
         self.advance(0);
     }
 
+    /// Makes a test that moves the cursor, and moves it back.
+    pub(crate) fn looking_ahead(&mut self, test: impl FnOnce(&mut Self) -> bool) -> bool {
+        let (cursor, comments) = ((self.at, self.byte, self.line_feeds, self.token_end), self.pending.len());
+        let holds = test(self);
+        (self.at, self.byte, self.line_feeds, self.token_end) = cursor;
+        self.pending.truncate(comments);
+        holds
+    }
+
     /// Moves the cursor back to a statement that failed, and tells whether it is a function at the left margin. The
     /// real fault is then a missing `}`.
     #[cold]

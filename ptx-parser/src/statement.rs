@@ -228,6 +228,7 @@ impl Parser<'_> {
             ".callprototype" | ".calltargets" | ".branchtargets" => {
                 return Err(self.error(format!("`{word}` needs a label before it")));
             }
+            _ if self.is_at_lone_type() => StatementKind::Declaration(self.declaration(None)?),
             _ => return Err(self.expected_directive("a statement", DIRECTIVES)),
         })
     }

@@ -1,11 +1,23 @@
 //! Source positions, DWARF sections and other information for tools.
 
+use std::cell::Cell;
+
 use super::{Sink, Writer};
 use crate::lexer::TokenKind;
 use crate::{
     Datum, File, Integer, Loc, MetadataSection, MetadataValue, Modifier, Name, Section, SectionEntry, SourceBlock,
     SourcePosition, Spacing, Type,
 };
+
+/// How the manual spells a type after `@@DWARF`.
+fn assembler_type(ty: Type) -> &'static str {
+    match ty {
+        Type::B8 => ".byte",
+        Type::B32 => ".4byte",
+        Type::B64 => ".quad",
+        _ => ty.as_str(),
+    }
+}
 
 impl<S: Sink> Writer<S> {
     pub(super) fn file(&mut self, file: &File) {
@@ -46,6 +58,9 @@ impl<S: Sink> Writer<S> {
     }
 
     pub(super) fn section(&mut self, section: &Section) {
+        if section.is_dwarf_lines() {
+            return self.dwarf_lines(section);
+        }
         self.section_head(&section.name);
         let mut follows_packed = false;
         for entry in &section.entries {
@@ -97,6 +112,60 @@ impl<S: Sink> Writer<S> {
                 self.punct("-");
                 self.name(&names[1]);
             }
+            // Without its section, it has no name to write.
+            SectionEntry::DwarfHead(_) => {}
+        }
+    }
+
+    fn dwarf_lines(&mut self, section: &Section) {
+        // The first line has been started for the item.
+        let is_first = Cell::new(true);
+        let start = |this: &mut Self, directive: &str, spacing| {
+            if !is_first.replace(false) {
+                this.start_line(spacing, 0);
+            }
+            this.punct("@");
+            this.punct("@");
+            this.opcode("DWARF");
+            this.space(" ");
+            this.directive(directive);
+        };
+        let mut follows_packed = false;
+        for entry in &section.entries {
+            let is_packed = matches!(entry.kind, SectionEntry::Packed(_));
+            let mut spacing = if is_packed && follows_packed { Spacing::NewLine } else { entry.spacing() };
+            match &entry.kind {
+                SectionEntry::Trivia(trivia) if !self.shows([trivia]) => continue,
+                SectionEntry::DwarfHead(flags) => {
+                    start(self, ".section", spacing);
+                    self.name(&section.name);
+                    self.comma();
+                    self.string(flags);
+                    self.comma();
+                    self.punct("@");
+                    self.opcode("progbits");
+                }
+                SectionEntry::Packed(data) => {
+                    for row in data.chunk_by(|before, datum| datum.continues_row && datum.ty == before.ty) {
+                        start(self, assembler_type(row[0].ty), std::mem::take(&mut spacing));
+                        self.separated(row, |this, datum| this.number(datum.value));
+                    }
+                }
+                SectionEntry::Integers(ty, row) => {
+                    start(self, assembler_type(*ty), spacing);
+                    self.separated(row.iter().copied(), Self::integer);
+                }
+                SectionEntry::Address(ty, name, offset) => {
+                    start(self, assembler_type(*ty), spacing);
+                    self.name(name);
+                    self.offset(offset.map(Into::into).as_ref());
+                }
+                other => {
+                    is_first.set(false);
+                    self.section_entry(other, spacing);
+                }
+            }
+            follows_packed = is_packed;
         }
     }
 

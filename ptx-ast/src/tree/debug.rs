@@ -64,14 +64,24 @@ pub struct Inlined {
     pub at: SourcePosition,
 }
 
-/// `.section .name { ... }`.
+/// `.section .name { ... }`, or a run of [`@@DWARF` lines](Section::is_dwarf_lines).
 #[derive(Clone, Debug, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Section {
-    /// The name, with its dot.
+    /// The name, with its dot. It is empty for `@@DWARF` rows that add to an earlier section, after other items.
     pub name: Name,
     /// The labels and data.
     pub entries: Vec<Node<SectionEntry>>,
+}
+
+impl Section {
+    /// Whether it is written as in PTX 1.x, with `@@DWARF` before each row and without braces.
+    ///
+    /// Such a section starts with [`SectionEntry::DwarfHead`], or has no name. Its rows are unsigned integers, or a
+    /// name without an offset.
+    pub fn is_dwarf_lines(&self) -> bool {
+        self.name == "" || matches!(self.entries.first().map(|entry| &entry.kind), Some(SectionEntry::DwarfHead(_)))
+    }
 }
 
 /// Part of a [`Section`]. The types are `.b8`, `.b16`, `.b32` and `.b64`.
@@ -90,6 +100,8 @@ pub enum SectionEntry {
     Difference(Type, Box<[Name; 2]>),
     /// A comment or line marker.
     Trivia(Trivia),
+    /// `@@DWARF .section .name, "flags", @progbits`, with its flags. It must be the first entry.
+    DwarfHead(StringLiteral),
 }
 
 /// One integer of [`SectionEntry::Packed`].

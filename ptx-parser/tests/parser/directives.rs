@@ -110,7 +110,59 @@ fn section_rows_may_have_the_types_of_an_assembler() {
 #[test]
 fn a_section_name_is_no_keyword() {
     assert!(parse(".section .text { .b32 .nv_info }").is_ok());
-    for name in [".b8", ".quad", ".u32", ".global", ".loc", ".9z", "._", "debug_info"] {
+    assert!(parse(".section .wide { .b32 .x }").is_ok());
+    for name in [
+        ".branchtargets",
+        ".maxntid",
+        ".v2",
+        ".uni",
+        ".b8",
+        ".quad",
+        ".u32",
+        ".global",
+        ".loc",
+        ".9z",
+        "._",
+        "debug_info",
+    ] {
         assert!(parse(&format!(".section {name} {{ }}")).is_err(), "{name}");
     }
+}
+
+#[test]
+fn dwarf_lines_are_sections() {
+    let text = "@@DWARF .section .a, \"x\", @progbits @@DWARF .byte 1,\n2 @@DWARF .section .b, \"\", @progbits
+        .func f @@DWARF .quad f";
+    let rows = |item: &ptx_ast::Item| {
+        let ItemKind::Section(section) = &item.kind else { return None };
+        Some((section.name.to_string(), section.entries.iter().map(|entry| entry.kind.clone()).collect::<Vec<_>>()))
+    };
+    let sections: Vec<_> = parse(text).unwrap().items.iter().filter_map(rows).collect();
+    let head = |flags: &str| SectionEntry::DwarfHead(flags.into());
+    let bytes =
+        [(false, 1), (true, 2)].map(|(continues_row, value)| ptx_ast::Datum { ty: Type::B8, continues_row, value });
+    let expected = [
+        (".a".to_owned(), vec![head("x"), SectionEntry::Packed(bytes.into())]),
+        (".b".to_owned(), vec![head("")]),
+        (String::new(), vec![SectionEntry::Address(Type::B64, "f".into(), None)]),
+    ];
+    assert_eq!(sections, expected);
+    for text in
+        ["@@DWARF", "@@DWARF a:", "@@DWARF .section .a", "@@DWARF .byte 1 .byte 2", ".entry k { @@DWARF .byte 1 }"]
+    {
+        assert_eq!(parse(text).unwrap_err().diagnostic.code, "syntax", "{text}");
+    }
+}
+
+#[test]
+fn a_declaration_of_nothing_needs_no_space() {
+    assert_eq!(item(".align 4 .v2 .b8;"), item(".reg .align 4 .v2 .b8;"));
+    assert_eq!(parse_statement(".b8;").unwrap(), parse_statement(".reg .b8;").unwrap());
+    assert!(parse(".b8 x;").is_err());
+}
+
+#[test]
+fn a_number_with_the_top_bit_set_is_cut_to_32_bits() {
+    assert_eq!(item(".file 0x8000000000000007 \"a\""), item(".file 7 \"a\""));
+    assert!(parse(".file 0x4000000000000007 \"a\"").is_err());
 }

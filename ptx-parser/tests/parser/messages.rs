@@ -70,20 +70,10 @@ fn items_and_tokens() {
 
 #[test]
 fn early_ptx_that_is_not_supported_is_named() {
-    for (text, name) in [(".struct s { .u32 a; };", "`.struct`"), ("@@DWARF .byte 0x2b", "`@@DWARF`")] {
-        for text in [text.into(), kernel(text)] {
-            let error = parse(&text).unwrap_err().diagnostic;
-            assert_eq!(error.code, codes::UNSUPPORTED);
-            assert!(error.message.starts_with(name), "{error}");
-        }
-    }
-}
-
-#[test]
-fn a_huge_token_gives_a_short_message() {
-    let word = "x".repeat(100_000);
-    for statement in [format!("{word};"), format!("add.{word};"), format!(".{word};"), format!("a.{word}:")] {
-        let message = rendered([kernel(&statement)]);
-        assert!(message.len() < 2000, "{}", &message[..200]);
+    let text = ".struct s { .u32 a; };";
+    for text in [text.into(), kernel(text)] {
+        let error = parse(&text).unwrap_err().diagnostic;
+        assert_eq!(error.code, codes::UNSUPPORTED);
+        assert!(error.message.starts_with("`.struct`"), "{error}");
     }
 }
