@@ -65,7 +65,7 @@ impl Kind for ItemKind {
     }
 
     fn has_children(&self) -> bool {
-        matches!(self, Self::Function(_) | Self::Section(_))
+        matches!(self, Self::Function(_)) || matches!(self, Self::Section(section) if !section.is_dwarf_lines())
     }
 
     fn is_invalid(&self) -> bool {
@@ -93,13 +93,21 @@ impl Kind for ItemKind {
                 let head = || function_head(function);
                 printer.container(body.as_deref().unwrap_or_default(), old, head, indent);
             }
-            Self::Section(Section { name, entries }) => {
+            Self::Section(Section { name, entries }) if new.has_children() => {
                 let old = node.and_then(|node| {
                     let Self::Section(old) = &node.kind else { return None };
+                    let old = Some(old).filter(|old| !old.is_dwarf_lines())?;
                     Container::new(printer.text, range(node), range(node).start, &old.entries, old.name == *name)
                 });
                 let head = || section_head(name);
                 printer.container(entries, old, head, indent);
+            }
+            Self::Section(lines) => {
+                printer.leaf(new, old, list, indent);
+                // No `}` parts a last comment from what follows.
+                if lines.entries.last().is_some_and(|last| last.kind.trivia().is_some()) {
+                    printer.lines.close();
+                }
             }
             _ => printer.leaf(new, old, list, indent),
         }

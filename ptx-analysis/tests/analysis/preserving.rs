@@ -115,6 +115,16 @@ fn one_number_of_packed_rows_changes_alone() {
     assert_eq!(output, ".section .s {\n.b8  10\n.b8  2,  3\n.b32  40\n}");
 }
 
+#[test]
+fn edited_dwarf_lines_get_no_braces() {
+    let source = ".func  f;\n@@DWARF .section .s, \"\", @progbits\n@@DWARF .byte 1\n";
+    let output = changed(source, |module| {
+        let ItemKind::Section(section) = &mut module.items[1].kind else { unreachable!() };
+        section.entries.push(Node::new(SectionEntry::Address(Type::B64, "f".into(), None)));
+    });
+    assert_eq!(output, format!("{source}@@DWARF .quad f\n"));
+}
+
 /// Removes, moves, clones, adds, respaces and changes nodes at random.
 struct Vandal {
     rng: Rng,
