@@ -38,6 +38,8 @@ pub struct Scopes {
     shortcuts: [Shortcut; SHORTCUTS],
     /// For a block and the hash of a prefix, the single variable with the lowest number, which a range would repeat.
     lowest: FxHashMap<(u32, u32), (u32, SymbolId)>,
+    /// A bit for each length that the prefix of a range has had, which spares most other names the search for one.
+    prefix_lengths: u64,
     blocks: Vec<Block>,
     /// How many blocks have been entered.
     entered: u32,
@@ -68,6 +70,10 @@ impl Shortcut {
     fn position(stem: u64) -> usize {
         (stem.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (u64::BITS - SHORTCUTS.ilog2())) as usize
     }
+}
+
+fn length_bit(prefix: &[u8]) -> u64 {
+    1 << (prefix.len() % 64)
 }
 
 #[derive(Debug)]
@@ -116,6 +122,7 @@ impl Scopes {
             table: Table::new(),
             shortcuts: [Shortcut::NONE; SHORTCUTS],
             lowest: FxHashMap::default(),
+            prefix_lengths: 0,
             blocks: Vec::new(),
             entered: 0,
         }
@@ -123,8 +130,8 @@ impl Scopes {
 
     /// What `name` means here.
     ///
-    /// A label that comes later in the innermost block hides outer labels, but nothing else. One that comes later in an
-    /// outer block counts only if nothing else has the name.
+    /// A member of a range hides a single name of the same block. A label that comes later in the innermost block hides
+    /// outer labels, but nothing else. One that comes later in an outer block counts only if nothing else has the name.
     #[inline]
     pub fn resolve(&self, name: &Name) -> Option<Binding> {
         self.shortcut(name).or_else(|| self.resolve_fully(name))
@@ -183,25 +190,28 @@ impl Scopes {
         for (id, entry) in self.find(Key::new(name.as_bytes(), false)) {
             if entry.ahead {
                 label_ahead.get_or_insert(id);
-            } else if matches!(entry.symbol.kind, SymbolKind::Label)
-                && label_ahead.is_some_and(|id| self.is_innermost(self.entry(id)))
-            {
-                return label_ahead.map(single);
-            } else if self.is_innermost(entry) {
-                return Some(single(id));
-            } else {
-                return self
-                    .member(name)
-                    .filter(|found| self.entry(found.symbol).depth > entry.depth)
-                    .or(Some(single(id)));
+                continue;
             }
+            let is_label = matches!(entry.symbol.kind, SymbolKind::Label);
+            let id = label_ahead.filter(|&ahead| is_label && self.is_innermost(self.entry(ahead))).unwrap_or(id);
+            let member = self.member(name).filter(|found| self.entry(found.symbol).depth >= entry.depth);
+            return member.or(Some(single(id)));
         }
         self.member(name).or_else(|| self.specials.bindings.get(name).copied()).or(label_ahead.map(single))
     }
 
     /// The member with this name of the innermost range that is long enough.
+    #[inline]
     fn member(&self, name: &Name) -> Option<Binding> {
+        let may_be_one = self.prefix_lengths != 0 && name.as_bytes().last().is_some_and(u8::is_ascii_digit);
+        if may_be_one { self.find_member(name) } else { None }
+    }
+
+    fn find_member(&self, name: &Name) -> Option<Binding> {
         let (prefix, member) = stem::split(name)?;
+        if self.prefix_lengths & length_bit(prefix) == 0 {
+            return None;
+        }
         let symbol = self.range_with(Key::new(prefix, true), member)?;
         Some(Binding { symbol, member: Some(member) })
     }
@@ -229,9 +239,10 @@ impl Scopes {
         let depth = if matches!(symbol.kind, SymbolKind::Function(_)) { 0 } else { self.depth() };
         let is_label = matches!(symbol.kind, SymbolKind::Label);
         let mut announced = None;
-        for (id, entry) in self.find(key).skip_while(|(_, entry)| entry.depth as usize > depth) {
-            match (entry.depth as usize == depth, entry.ahead) {
-                (false, _) => break,
+        for (id, entry) in self.find(key).take_while(|(_, entry)| entry.depth as usize >= depth) {
+            // A prototype also needs its name to be free in the block where it stands.
+            match (entry.depth as usize == depth || self.is_innermost(entry), entry.ahead) {
+                (false, _) => {}
                 (true, true) => announced = Some(id).filter(|_| is_label),
                 (true, false) => return Err(Duplicate { previous: id }),
             }
@@ -257,11 +268,12 @@ impl Scopes {
         let Some((prefix, number)) = stem::split(&symbol.name) else { return Ok(()) };
         let (key, is_variable) = (Key::new(prefix, true), matches!(symbol.kind, SymbolKind::Variable(_)));
         if let Some(range) = self.range_with(key, number) {
-            if self.entry(range).depth as usize == depth && (is_variable || depth == 0) {
+            if self.entry(range).depth as usize != depth {
+                self.entry_mut(range).overlaid = true;
+                self.update_shortcut(&self[range].name.clone());
+            } else if !matches!(symbol.kind, SymbolKind::Label) {
                 return Err(Duplicate { previous: range });
             }
-            self.entry_mut(range).overlaid = true;
-            self.update_shortcut(&self[range].name.clone());
         }
         // A later range repeats `x1`, but not `x01`.
         if is_variable && !matches!(symbol.name.as_bytes()[prefix.len()..], [b'0', _, ..]) {
@@ -281,7 +293,8 @@ impl Scopes {
             Some(number) < symbol.range
                 && stem::split(&self[id].name).is_some_and(|(other, _)| other == prefix.as_bytes())
         });
-        // The other members are declared all the same.
+        // The range is declared all the same.
+        self.prefix_lengths |= length_bit(prefix.as_bytes());
         let id = self.insert(symbol, key.hash, self.depth(), false);
         self.update_shortcut(&prefix);
         repeated.map_or(Ok(id), |(_, previous)| Err(Duplicate { previous }))
