@@ -3,13 +3,14 @@
 use ptx_ast::tables::TypeKind;
 use ptx_ast::{
     BranchTargets, CallPrototype, CallTargets, Diagnostic, FunctionKind, Initializer, Modifier, Name, Node, Operand,
-    Parameter, Signature, StateSpace, Variable, features,
+    Parameter, Signature, StateSpace, Type, Value, Variable, features,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::directive::Owner;
 use crate::linkage::{Functions, difference};
 use crate::pass::Pass;
+use crate::storage::true_alignment;
 use crate::{codes, signature};
 use ptx_ast::names::{Binding, SymbolId, SymbolKind, VariableInfo, VariableRole};
 
@@ -32,7 +33,8 @@ pub(crate) struct Calls<'m> {
 #[derive(Default)]
 pub(crate) struct Call<'a> {
     pub results: &'a [Operand],
-    pub arguments: &'a [Operand],
+    /// `None` if the list is left out.
+    pub arguments: Option<&'a [Operand]>,
     pub description: Option<&'a Name>,
 }
 
@@ -50,6 +52,8 @@ impl<'m> Calls<'m> {
         if list.functions.is_empty() {
             pass.error(codes::SYNTAX, "`.calltargets` needs a function");
         }
+        // The label hides a function of its name, in the list too.
+        let label = pass.declare_name(&list.label, SymbolKind::CallTargets);
         let mut signatures: Vec<&Signature> = Vec::new();
         for name in &list.functions {
             let Some(id) = pass.resolve(name).map(|binding| binding.symbol) else { continue };
@@ -62,7 +66,7 @@ impl<'m> Calls<'m> {
                 signatures.push(&function.signature);
             }
         }
-        if let Some(id) = pass.declare_name(&list.label, SymbolKind::CallTargets) {
+        if let Some(id) = label {
             self.descriptions.insert(id, signatures);
         }
     }
@@ -90,14 +94,16 @@ impl<'m> Calls<'m> {
         self.covered_labels.insert(first, end.max(covered));
     }
 
-    /// An array that starts with a function can describe an indirect call. ptxas looks no further than that function.
+    /// An array of addresses that starts with a function can describe an indirect call. ptxas takes the signature of
+    /// that function, and crashes if the array has a number.
     pub fn note_call_table(&mut self, pass: &Pass, functions: &Functions<'m>, variable: &Variable) {
         let Some(Initializer::List(elements)) = &variable.initializer else { return };
-        let first = elements.iter().find_map(|element| {
+        let mut names = elements.iter().map(|element| {
             let value = if let Initializer::Masked(masked) = element { &masked.value } else { element };
-            let Initializer::Address(address) = value else { return None };
-            functions.get(pass.scopes.resolve(&address.name)?.symbol)
+            if let Initializer::Address(address) = value { Some(&address.name) } else { None }
         });
+        let first = names.next().flatten().and_then(|name| functions.get(pass.scopes.resolve(name)?.symbol));
+        let first = first.filter(|_| names.all(|name| name.is_some()));
         if let Some((function, table)) = first.zip(pass.scopes.resolve(&variable.name)) {
             self.descriptions.insert(table.symbol, vec![&function.signature]);
         }
@@ -182,12 +188,15 @@ fn not_listable(pass: &mut Pass, name: &Name, id: SymbolId, rule: &str) {
 
 fn match_signature(pass: &Pass, signature: &Signature, name: &Name, call: &Call) -> Result<bool, Box<Diagnostic>> {
     let is_open = |formal: &Node<Parameter>| formal.kind.dimensions.first().is_some_and(|n| n.unwrap_or(0) == 0);
-    let lists =
-        [("return value", &signature.results, call.results), ("argument", &signature.parameters, call.arguments)];
+    let lists = [
+        ("return value", &signature.results, call.results),
+        ("argument", &signature.parameters, call.arguments.unwrap_or_default()),
+    ];
     for (noun, formals, actuals) in lists {
         let (wanted, found) = (formals.len(), actuals.len());
-        // An open array at the end may be left out.
-        if wanted != found && !(wanted == found + 1 && formals.last().is_some_and(is_open)) {
+        // An open array at the end of a list may be left out.
+        let omits_open = wanted == found + 1 && formals.last().is_some_and(is_open) && call.arguments.is_some();
+        if wanted != found && !omits_open {
             let plural = if wanted == 1 { "" } else { "s" };
             let message = format!("`{name}` has {wanted} {noun}{plural}, but the call has {found}");
             let mut error = Diagnostic::error(codes::CALL, pass.origin, message).with_focus(name.as_str());
@@ -210,35 +219,59 @@ fn match_signature(pass: &Pass, signature: &Signature, name: &Name, call: &Call)
 
 /// Why an operand cannot stand for a parameter or return value, if it cannot.
 fn mismatch(pass: &Pass, formal: &VariableInfo, actual: &Operand, is_argument: bool) -> Option<String> {
-    let (name, symbol) = match (actual, actual.evaluate()) {
-        (Operand::Name(name), _) => (name, pass.scopes.lookup(name)?.1),
+    let (name, (binding, symbol)) = match (actual, actual.evaluate()) {
+        (Operand::Name(name), _) => (name, pass.scopes.lookup(name)?),
         (Operand::Sink, _) if !is_argument => return None,
-        (_, Some(Ok(value))) if is_argument => {
-            let is_integer = value.as_integer().is_some();
-            let fits = formal.ty.kind() == TypeKind::Bits || is_integer != (formal.ty.kind() == TypeKind::Float);
-            let kind = if is_integer { "an integer" } else { "a float" };
-            return (!fits || formal.is_array || formal.lanes != 0).then(|| format!("the call passes {kind}"));
+        // ptxas drops a result that goes to a float, and crashes on an integer.
+        (_, Some(Ok(value))) if is_argument || value.as_integer().is_none() => {
+            let kind = if value.as_integer().is_some() { "an integer" } else { "a float" };
+            return (!takes_constant(formal, value)).then(|| format!("the call passes {kind}"));
         }
         _ => return Some("the call has neither a register nor a `.param` variable there".into()),
     };
     let passable = symbol.as_variable().filter(|found| matches!(found.space, StateSpace::Reg | StateSpace::Param));
-    let fits = |found: &VariableInfo| match (formal.is_array, found.is_array) {
-        (true, true) => formal.size == found.size || formal.size == 0,
-        (false, false) if formal.lanes == 0 && found.lanes != 0 => {
-            formal.ty.kind() == TypeKind::Bits && formal.size == found.size
-        }
-        (false, false) => formal.lanes == found.lanes && formal.ty.type_info().registers.contains(&found.ty.word()),
-        _ => false,
-    };
-    match passable.filter(|found| fits(found)) {
+    match passable.filter(|found| takes_variable(formal, found, is_argument)) {
         None => Some(format!("`{name}` is {}", symbol.describe())),
+        Some(found) if found.is_array && pass.inner_dimensions.contains_key(&binding.symbol) => {
+            Some(format!("`{name}` has several dimensions"))
+        }
         Some(found) if found.space == StateSpace::Param && found.role != VariableRole::Plain => {
             Some(format!("`{name}` belongs to the caller's own signature; copy it to another variable"))
         }
-        Some(found) if found.align != formal.align => {
-            Some(format!("it is aligned to {} bytes and `{name}` to {}", formal.align, found.align))
+        Some(found) if true_alignment(found) != true_alignment(formal) => {
+            Some(format!("it is aligned to {} bytes and `{name}` to {}", true_alignment(formal), true_alignment(found)))
         }
         Some(_) => None,
+    }
+}
+
+/// Whether its elements are single numbers or predicates. Of vectors and `.f16x2`, ptxas compares only the size.
+fn is_fundamental(info: &VariableInfo) -> bool {
+    info.lanes == 0 && info.ty != Type::F16x2 && info.ty.kind() != TypeKind::Opaque
+}
+
+fn takes_constant(formal: &VariableInfo, value: Value) -> bool {
+    match formal.ty.kind() {
+        _ if formal.is_array || formal.lanes != 0 => false,
+        _ if !is_fundamental(formal) => formal.ty == Type::F16x2 && matches!(value, Value::Single(_)),
+        TypeKind::Bits => true,
+        kind => value.as_integer().is_some() != (kind == TypeKind::Float),
+    }
+}
+
+fn takes_variable(formal: &VariableInfo, found: &VariableInfo, is_argument: bool) -> bool {
+    let are_fundamental = is_fundamental(formal) && is_fundamental(found);
+    match (formal.is_array, found.is_array) {
+        (true, true) => {
+            are_fundamental && formal.space == found.space && (formal.size == found.size || formal.size == 0)
+        }
+        (false, false) if are_fundamental => formal.ty.type_info().registers.contains(&found.ty.word()),
+        (false, false) => {
+            // ptxas packs and unpacks for a scalar, but crashes on a scalar argument for a vector.
+            let has_components = formal.lanes == found.lanes || formal.lanes == 0 || found.lanes == 0 && !is_argument;
+            formal.size == found.size && has_components && formal.ty.kind() != TypeKind::Opaque
+        }
+        _ => false,
     }
 }
 

@@ -29,27 +29,39 @@ impl Owner {
     }
 }
 
-pub(crate) fn check_all(pass: &mut Pass, signature: &Signature, owner: Owner) {
+pub(crate) fn check_all(pass: &mut Pass, signature: &Signature, owner: Owner, has_body: bool) {
     let origin = pass.origin;
     // The names so far, each once.
     let mut seen: Vec<&str> = Vec::new();
     for node in &signature.directives {
         pass.origin = if node.origin() == ptx_ast::Origin::Unknown { origin } else { node.origin() };
-        directive(pass, &node.kind, signature, owner, &seen);
+        directive(pass, &node.kind, signature, owner, has_body, &seen);
         if !seen.contains(&node.kind.name()) {
             seen.push(node.kind.name());
         }
     }
+    // Of several, the last counts, and to ptxas a first number of 0 means that there is none.
+    let is_set = |name| {
+        let last = signature.directives.iter().rfind(|node| node.kind.name() == name);
+        last.is_some_and(|node| node.kind.numbers().first() != Some(&0))
+    };
     let is_dependent = |node: &&Node<FunctionDirective>| node.kind == FunctionDirective::BlocksAreClusters;
     if let Some(node) = signature.directives.iter().find(is_dependent)
-        && !(seen.contains(&".reqntid") && seen.contains(&".reqnctapercluster"))
+        && !(is_set(".reqntid") && is_set(".reqnctapercluster"))
     {
         pass.origin = node.origin();
         pass.error(codes::DIRECTIVE, "`.blocksareclusters` needs both `.reqntid` and `.reqnctapercluster`");
     }
 }
 
-fn directive(pass: &mut Pass, directive: &FunctionDirective, signature: &Signature, owner: Owner, earlier: &[&str]) {
+fn directive(
+    pass: &mut Pass,
+    directive: &FunctionDirective,
+    signature: &Signature,
+    owner: Owner,
+    has_body: bool,
+    earlier: &[&str],
+) {
     use FunctionDirective as D;
     let name = directive.name();
     let (feature, only_for) = (directive.feature(), directive.only_for());
@@ -81,7 +93,10 @@ fn directive(pass: &mut Pass, directive: &FunctionDirective, signature: &Signatu
             format!("`{name}` takes one to three numbers")
         }
         D::NoReturn if !signature.results.is_empty() => "a `.noreturn` function cannot return a value".into(),
-        _ if owner == Owner::CallPrototype && only_for.is_none() => format!("a `.callprototype` takes no `{name}`"),
+        D::MaxNtid(shape) | D::ReqNtid(shape) if overflows_warps(shape) => {
+            format!("ptxas crashes on a `{name}` of so many threads")
+        }
+        _ if owner != Owner::Kernel && !has_body && only_for.is_none() => format!("a prototype takes no `{name}`"),
         _ if owner != Owner::Kernel && !follows.is_empty() => format!("`{name}` must come before `{follows}`"),
         D::AbiPreserve(count) if *count > PRESERVED_REGISTERS => {
             format!("`{name}` can keep at most {PRESERVED_REGISTERS} registers")
@@ -96,6 +111,11 @@ fn directive(pass: &mut Pass, directive: &FunctionDirective, signature: &Signatu
         _ => return,
     };
     pass.error(codes::DIRECTIVE, message);
+}
+
+/// Whether the number of threads, cut to 32 bits, cannot be rounded up to whole warps.
+fn overflows_warps(shape: &[u32]) -> bool {
+    shape.iter().fold(1, |threads: u32, &length| threads.wrapping_mul(length)).checked_next_multiple_of(32).is_none()
 }
 
 fn is_known_language(language: &Language) -> bool {

@@ -19,6 +19,8 @@ pub(crate) fn module_header<'m>(pass: &mut Pass<'m>) -> &'m [Item] {
     pass.header = pass.options.version.zip(module.target()).map(|(version, target)| Header { version, target });
 
     let (header, rest) = module.items.split_at(module.header().count());
+    // ptxas compares the version with the architecture only when it comes to an item.
+    pass.options.is_empty = rest.is_empty();
     let (mut has_version, mut has_target, mut has_size, mut is_broken) = (false, false, false, false);
     for item in header {
         pass.origin = item.origin();
@@ -109,7 +111,7 @@ fn target_entries(pass: &mut Pass, target: &Target) -> Option<&'static TargetInf
     for entry in &target.entries {
         match entry {
             TargetEntry::Architecture(name) => architecture = known_architecture(pass, name),
-            TargetEntry::MapF64ToF32 => pass.require(features::MAP_F64_TO_F32),
+            TargetEntry::MapF64ToF32 => map_doubles(pass, architecture),
             TargetEntry::Debug => {
                 pass.require(features::TARGET_DEBUG);
                 pass.options.debug = Some(pass.origin);
@@ -129,13 +131,21 @@ fn known_architecture(pass: &mut Pass, name: &Name) -> Option<&'static TargetInf
     let is_in_question = match pass.needs {
         // The module's own architecture is what the answers leave open.
         Some(_) => pass.function.is_some() || pass.header.is_some_and(|header| header.target != target),
-        None => pass.options.version.is_some_and(|version| version < target.since),
+        None => !pass.options.is_empty && pass.options.version.is_some_and(|version| version < target.since),
     };
     if is_in_question {
         let support = || Support::of(&[]).filter(|header| header.version >= target.since);
         pass.limit_headers(Subject::Target(target), true, support);
     }
     Some(target)
+}
+
+/// The option goes with the architecture before it, which need not be the one that counts.
+fn map_doubles(pass: &mut Pass, architecture: Option<&'static TargetInfo>) {
+    let header = pass.header;
+    pass.header = header.map(|header| Header { target: architecture.unwrap_or(header.target), ..header });
+    pass.require(features::MAP_F64_TO_F32);
+    pass.header = header;
 }
 
 fn texture_mode(pass: &mut Pass, entry: &TargetEntry) {

@@ -8,6 +8,7 @@ use ptx_ast::{
 
 use crate::codes;
 use crate::faults::{evaluate, integer_offset};
+use crate::linkage::address_taken;
 use crate::pass::Pass;
 use ptx_ast::names::SymbolKind;
 
@@ -27,6 +28,8 @@ pub(crate) fn check(pass: &mut Pass, declaration: &Declaration, variable: &Varia
         bad_value(pass, "an `.extern` variable cannot have an initial value")
     } else if !matches!(storage.space, StateSpace::Global | StateSpace::Const) {
         bad_value(pass, format!("a `{}` variable cannot have an initial value", storage.space))
+    } else if pass.function.is_some() && pass.options.debug.is_some() {
+        bad_value(pass, "under the option `debug`, ptxas crashes on an initial value in a function")
     } else {
         elements(pass, storage, &variable.dimensions, initializer)
     };
@@ -44,7 +47,12 @@ fn elements(pass: &mut Pass, storage: &Storage, dimensions: &[Option<u64>], valu
     let lanes = storage.vector.map(|vector| vector.lanes() as usize);
     match (dimensions.split_first(), lanes, value.list_length()) {
         (None, None, _) => scalar(pass, storage.ty, value),
-        (Some(_), _, None) => bad_value(pass, "an array takes a list in braces for each of its dimensions"),
+        (Some((&length, inner)), _, None) => match value {
+            Initializer::Fields(fields) if inner.is_empty() || storage.ty.kind() == TypeKind::Opaque => {
+                fields_of_array(pass, length, fields)
+            }
+            _ => bad_value(pass, "an array takes a list in braces for each of its dimensions"),
+        },
         (Some((&Some(length @ 1..), _)), _, Some(found)) if found as u64 > length => {
             bad_value(pass, format!("the list has {found} values, but the array has {length} elements"))
         }
@@ -54,6 +62,16 @@ fn elements(pass: &mut Pass, storage: &Storage, dimensions: &[Option<u64>], valu
         }
         (None, Some(_), _) => each(pass, value, |pass, value| scalar(pass, storage.ty, value)),
     }
+}
+
+/// ptxas counts these fields as elements and checks their values, but not their names.
+#[cold]
+fn fields_of_array(pass: &mut Pass, length: Option<u64>, fields: &[(Name, Initializer)]) -> Checked {
+    if length.is_some_and(|length| (1..fields.len() as u64).contains(&length)) {
+        return bad_value(pass, "an array has no fields");
+    }
+    pass.warning_at(codes::INITIALIZER, "=", "an array has no fields, but ptxas overlooks that");
+    fields.iter().try_for_each(|(field, value)| field_value(pass, field, value))
 }
 
 fn each(pass: &mut Pass, list: &Initializer, mut check: impl FnMut(&mut Pass, &Initializer) -> Checked) -> Checked {
@@ -127,6 +145,7 @@ fn initial_address(pass: &mut Pass, SymbolAddress { name, generic, offset }: &Sy
         SymbolKind::Function(kind) => {
             let is_kernel = kind == FunctionKind::Entry;
             pass.require(if is_kernel { features::KERNEL_ADDRESS } else { features::INITIAL_FUNCTION });
+            address_taken(pass, binding.symbol);
             return Ok(());
         }
         _ => format!("`{name}` is {}; only functions, `.global` and `.const` have a fixed address", symbol.describe()),
@@ -140,12 +159,20 @@ fn opaque_fields(pass: &mut Pass, ty: Type, fields: &[(Name, Initializer)]) -> C
         Type::Surfref => &[&SHAPE_FIELDS, &["memory_layout"]],
         _ => &[&SHAPE_FIELDS, &SAMPLING_FIELDS, &TEXTURE_FIELDS],
     };
-    fields.iter().try_for_each(|(field, value)| match value {
-        _ if !known.iter().any(|group| group.contains(&field.as_str())) => {
-            bad_value(pass, format!("a `{ty}` has no field `{field}`; it has {}", known.concat().join(", ")))
-        }
-        Initializer::Const(expr) => evaluate(pass.origin, expr).map(drop).map_err(Some),
-        Initializer::Address(word) if FIELD_KEYWORDS.contains(&word.name.as_str()) => Ok(()),
-        _ => bad_value(pass, format!("`{field}` takes a constant or one of {}", FIELD_KEYWORDS.join(", "))),
+    fields.iter().try_for_each(|(field, value)| match known.iter().any(|group| group.contains(&field.as_str())) {
+        true => field_value(pass, field, value),
+        false => bad_value(pass, format!("a `{ty}` has no field `{field}`; it has {}", known.concat().join(", "))),
     })
+}
+
+fn field_value(pass: &Pass, field: &Name, value: &Initializer) -> Checked {
+    match value {
+        Initializer::Const(expr) => evaluate(pass.origin, expr).map(drop).map_err(Some),
+        Initializer::Address(word)
+            if !word.generic && word.offset.is_none() && FIELD_KEYWORDS.contains(&word.name.as_str()) =>
+        {
+            Ok(())
+        }
+        _ => bad_value(pass, format!("`{field}` takes a constant or one of {}", FIELD_KEYWORDS.join(", "))),
+    }
 }

@@ -14,6 +14,7 @@ mod header;
 mod initializer;
 mod instruction;
 mod linkage;
+mod namesakes;
 mod needs;
 mod pass;
 mod pragma;

@@ -4,9 +4,16 @@ use std::collections::BTreeMap;
 
 use ptx_ast::{Alias, Attribute, Function, FunctionDirective, Linkage, Name, Node, Parameter, Signature, features};
 
-use crate::codes;
 use crate::pass::Pass;
+use crate::{codes, storage};
 use ptx_ast::names::{Duplicate, Symbol, SymbolId, SymbolKind, VariableInfo};
+
+/// The functions that ptxas or the driver supplies, by name and by how their names start.
+const SUPPLIED: [&str; 6] = ["vprintf", "vfprintf", "malloc", "free", "__assertfail", "__profile"];
+const SUPPLIED_FAMILIES: [&str; 5] = ["__cuda_syscall", "__cuda_sm", "__cuda_reduxsync", "cnp", "cudaGraph"];
+
+/// What a prototype and its definition must agree on. An alias need only agree on the first.
+const CONVENTIONS: [&str; 3] = [".noreturn", ".abi_preserve", ".abi_preserve_control"];
 
 /// What the module has said so far about its functions.
 #[derive(Default)]
@@ -51,6 +58,13 @@ impl<'m> Functions<'m> {
         }
         for attribute in &function.attributes {
             match attribute {
+                _ if name.as_bytes().starts_with(b"%") => {
+                    pass.error_at(
+                        codes::SYNTAX,
+                        name,
+                        "the name of a function with an attribute cannot start with `%`",
+                    );
+                }
                 Attribute::Unified(..) if function.attributes.len() == 1 => pass.require(features::UNIFIED),
                 _ => pass.error(codes::DECLARATION, "a function takes one attribute, `.unified`"),
             }
@@ -75,8 +89,9 @@ impl<'m> Functions<'m> {
         let linkage =
             |function: &Function| function.linkage.map_or("without linkage".into(), |l| format!("`{}`", l.as_str()));
         let inherits = function.linkage.is_none() && first.linkage != Some(Linkage::Extern);
+        let is_in_own_body = pass.function.is_some_and(|around| around.name == *name);
         let fault = match (earlier, definition) {
-            (Definition::Body, Definition::Missing) => {
+            (Definition::Body, Definition::Missing) if !is_in_own_body => {
                 Some((codes::DUPLICATE, format!("a prototype of `{name}` cannot follow its definition")))
             }
             (Definition::Body | Definition::Alias, Definition::Body) => {
@@ -88,6 +103,9 @@ impl<'m> Functions<'m> {
             _ if first.linkage != function.linkage && !inherits => {
                 let message = format!("`{name}` was declared {}, and now {}", linkage(first), linkage(function));
                 Some((codes::REDECLARATION, message))
+            }
+            _ if first.attributes.iter().zip(&function.attributes).any(|(old, new)| old != new) => {
+                Some((codes::REDECLARATION, format!("`{name}` differs from its prototype in `.unified`")))
             }
             _ => difference(&first.signature, &function.signature)
                 .map(|what| (codes::REDECLARATION, format!("`{name}` differs from its prototype in {what}"))),
@@ -119,7 +137,7 @@ impl<'m> Functions<'m> {
                 (aliasee, old, format!("`{aliasee}` is `{}`, so it cannot have an alias", linkage.as_str()))
             }
             _ if target.definition == Definition::Alias => (aliasee, old, format!("`{aliasee}` is itself an alias")),
-            _ => match difference(&prototype.signature, &target.first.signature) {
+            _ => match difference_in(&prototype.signature, &target.first.signature, &CONVENTIONS[..1]) {
                 Some(what) => (aliasee, old, format!("`{name}` differs from `{aliasee}` in {what}")),
                 None => return,
             },
@@ -138,12 +156,21 @@ impl<'m> Functions<'m> {
         None
     }
 
-    /// Reports the prototypes that nothing has defined, unless text that failed to parse may have.
+    /// Reports the functions that nothing has defined, unless text that failed to parse may have.
     pub fn finish(&mut self, pass: &mut Pass) {
+        for (id, origin) in std::mem::take(&mut pass.supplied_addresses) {
+            if let Some(Declared { first: Function { name, .. }, definition: Definition::Missing }) =
+                self.known.get(&id)
+            {
+                pass.origin = origin;
+                pass.error_at(codes::OPERAND_KIND, name, format!("ptxas supplies `{name}`, which has no address"));
+            }
+        }
         for (id, Declared { first, definition }) in std::mem::take(&mut self.known) {
             let name = &first.name;
             if definition == Definition::Missing
                 && first.linkage != Some(Linkage::Extern)
+                && (first.is_kernel() || !is_supplied(name))
                 && !pass.undeclared.has_excuses()
             {
                 pass.origin = pass.scopes[id].origin;
@@ -153,14 +180,31 @@ impl<'m> Functions<'m> {
     }
 }
 
+fn is_supplied(name: &Name) -> bool {
+    SUPPLIED.contains(&name.as_str()) || SUPPLIED_FAMILIES.iter().any(|start| name.as_str().starts_with(start))
+}
+
+/// Notes that the current node takes the address of a function.
+pub(crate) fn address_taken(pass: &mut Pass, function: SymbolId) {
+    if SUPPLIED.iter().any(|name| pass.scopes[function].name == *name) {
+        pass.supplied_addresses.push((function, pass.origin));
+    }
+}
+
 /// The first thing in which two signatures differ, names aside.
 pub(crate) fn difference(a: &Signature, b: &Signature) -> Option<String> {
+    difference_in(a, b, &CONVENTIONS)
+}
+
+/// [`difference`], with only some of the directives.
+fn difference_in(a: &Signature, b: &Signature, directives: &[&str]) -> Option<String> {
     fn shape(node: &Node<Parameter>) -> VariableInfo {
-        VariableInfo::new(&node.kind.storage, &node.kind.dimensions, None)
+        let mut info = VariableInfo::new(&node.kind.storage, &node.kind.dimensions, None);
+        (info.align, info.unified) = (storage::true_alignment(&info), false);
+        info
     }
-    fn conventions(signature: &Signature) -> [Option<&FunctionDirective>; 3] {
-        let directives = || signature.directives.iter().map(|node| &node.kind);
-        [".noreturn", ".abi_preserve", ".abi_preserve_control"].map(|name| directives().find(|d| d.name() == name))
+    fn directive<'a>(signature: &'a Signature, name: &str) -> Option<&'a FunctionDirective> {
+        signature.directives.iter().map(|node| &node.kind).find(|directive| directive.name() == name)
     }
     for (noun, a, b) in [("return value", &a.results, &b.results), ("parameter", &a.parameters, &b.parameters)] {
         if a.len() != b.len() {
@@ -170,6 +214,5 @@ pub(crate) fn difference(a: &Signature, b: &Signature) -> Option<String> {
             return Some(format!("the space, type or alignment of {noun} {}", index + 1));
         }
     }
-    let (a, b) = conventions(a).into_iter().zip(conventions(b)).find(|(a, b)| a != b)?;
-    Some(format!("`{}`", a.or(b)?.name()))
+    directives.iter().find(|name| directive(a, name) != directive(b, name)).map(|name| format!("`{name}`"))
 }

@@ -2,13 +2,18 @@
 
 use ptx_ast::names::{Binding, Duplicate, Scopes, Symbol, SymbolId, SymbolKind};
 use ptx_ast::tables::{Feature, Gate};
-use ptx_ast::{Diagnostic, Function, Module, Name, Origin, Version};
+use ptx_ast::{Diagnostic, Function, Module, Name, Origin, StateSpace, Version};
 use ptx_unparser::{Unparse, to_text};
+use rustc_hash::FxHashMap;
 
+use crate::namesakes::{self, Hidden};
 use crate::needs::{Needs, Subject};
 use crate::support::{Header, Support};
 use crate::undeclared::Undeclared;
 use crate::{codes, faults};
+
+/// A `.b32` register that ptxas declares in every module.
+pub(crate) const RESERVED_REGISTER: &str = "A7";
 
 /// One pass over a module.
 pub(crate) struct Pass<'m> {
@@ -25,6 +30,12 @@ pub(crate) struct Pass<'m> {
     pub function: Option<&'m Function>,
     /// Whether the module has something that makes ptxas drop the calling convention.
     pub lacks_convention: bool,
+    /// The dimensions after the first, of the arrays that have several.
+    pub inner_dimensions: FxHashMap<SymbolId, &'m [Option<u64>]>,
+    /// Where the address of a function is taken that ptxas supplies, unless the module defines it.
+    pub supplied_addresses: Vec<(SymbolId, Origin)>,
+    /// The current function's variables that ptxas mistakes for something else. Nearly always there are none.
+    pub namesakes: FxHashMap<SymbolId, Hidden>,
     pub diagnostics: Vec<Diagnostic>,
     pub undeclared: Undeclared,
 }
@@ -39,6 +50,8 @@ pub(crate) struct Options {
     /// The `.target` that has the option `debug`.
     pub debug: Option<Origin>,
     pub has_address_size: bool,
+    /// Whether nothing follows the header.
+    pub is_empty: bool,
     /// Whether the whole module is known to be 32-bit code, and has been reported as such.
     pub narrow_addresses: bool,
     /// Whether the header has been reported as incomplete, so that a late part of it is the same fault.
@@ -56,6 +69,9 @@ impl<'m> Pass<'m> {
             origin: Origin::Unknown,
             function: None,
             lacks_convention: false,
+            inner_dimensions: FxHashMap::default(),
+            supplied_addresses: Vec::new(),
+            namesakes: FxHashMap::default(),
             diagnostics: Vec::new(),
             undeclared: Undeclared::default(),
         }
@@ -120,10 +136,21 @@ impl<'m> Pass<'m> {
         self.diagnostics.push(Diagnostic::error(code, self.origin, message).with_focus(focus.to_string()));
     }
 
+    /// Warns of a word of the current node.
+    #[cold]
+    pub fn warning_at(&mut self, code: &'static str, focus: impl ToString, message: impl Into<String>) {
+        self.diagnostics.push(Diagnostic::warning(code, self.origin, message).with_focus(focus.to_string()));
+    }
+
     /// An error at a name in the current node, which also shows the declaration of `symbol`.
     #[cold]
     pub fn error_about(&self, code: &'static str, name: &Name, symbol: &Symbol, message: String) -> Diagnostic {
         faults::error_about(self.origin, code, name, symbol, message)
+    }
+
+    /// Whether the module's `.version` is known, and older than the one in which a feature came or went.
+    pub fn predates(&self, feature: &Feature) -> bool {
+        self.options.version.is_some_and(|version| feature.gates.iter().any(|gate| version < gate.version))
     }
 
     /// Notes that the current node uses a feature.
@@ -154,6 +181,18 @@ impl<'m> Pass<'m> {
         }
     }
 
+    /// Declares a variable or parameter in a state space.
+    #[inline]
+    pub fn declare_variable(&mut self, symbol: Symbol, space: StateSpace) -> Result<SymbolId, Duplicate> {
+        let hidden =
+            if symbol.range.is_none() { namesakes::hidden_by(&self.scopes, &symbol.name, space) } else { None };
+        let id = self.scopes.declare(symbol)?;
+        if let Some(hidden) = hidden {
+            self.namesakes.insert(id, hidden);
+        }
+        Ok(id)
+    }
+
     /// Declares a label or other name that has no storage.
     pub fn declare_name(&mut self, name: &Name, kind: SymbolKind) -> Option<SymbolId> {
         self.identifier(name);
@@ -168,6 +207,9 @@ impl<'m> Pass<'m> {
             (SymbolKind::Special(_), _) => {
                 format!("`{name}` is a special register, which only a function can redeclare")
             }
+            _ if previous.name == RESERVED_REGISTER && self.scopes.depth() == 0 => {
+                format!("ptxas keeps the name `{name}` for a register of its own at module scope")
+            }
             (_, Some(count)) => format!("`{name}` is already declared, by `{}<{count}>`", previous.name),
             _ => format!("`{}` is already declared in this scope", previous.name),
         };
@@ -178,8 +220,6 @@ impl<'m> Pass<'m> {
     pub fn identifier(&mut self, name: &Name) {
         if !is_identifier(name) {
             self.error(codes::BAD_NAME, format!("`{name}` is not a valid name"));
-        } else if self.scopes.depth() == 0 && name.is_reserved_at_module_scope() {
-            self.error_at(codes::DUPLICATE, name, format!("ptxas keeps the name `{name}` for itself at module scope"));
         }
     }
 }

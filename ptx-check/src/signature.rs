@@ -2,7 +2,7 @@
 
 use ptx_ast::names::{Symbol, SymbolKind, VariableInfo, VariableRole};
 use ptx_ast::tables::TypeKind;
-use ptx_ast::{Parameter, Signature, StateSpace, features};
+use ptx_ast::{Attribute, Function, Parameter, Signature, StateSpace, features};
 
 use crate::directive::{self, Owner};
 use crate::pass::{Pass, is_identifier};
@@ -10,11 +10,11 @@ use crate::{codes, storage};
 
 /// The most bytes of parameters that any kernel can have.
 const KERNEL_PARAMETER_BYTES: u64 = 32764;
-/// The strictest alignment of a function's parameter.
-const PARAMETER_ALIGNMENT: u32 = 128;
 
-/// Checks a signature at the current node, and declares its names if they `are_used` by a body.
-pub(crate) fn check(pass: &mut Pass, signature: &Signature, owner: Owner, are_used: bool) {
+/// Checks a signature at the current node, and declares its names if it `has_body`.
+///
+/// ptxas makes variables of the parameters only for a body, and so asks less of a prototype.
+pub(crate) fn check(pass: &mut Pass, signature: &Signature, owner: Owner, has_body: bool) {
     let origin = pass.origin;
     let Signature { results, parameters, .. } = signature;
     if owner == Owner::Kernel && !results.is_empty() {
@@ -34,34 +34,53 @@ pub(crate) fn check(pass: &mut Pass, signature: &Signature, owner: Owner, are_us
         let mut symbol = Symbol::parameter(&node.kind, role, pass.origin);
         let Some(&info) = symbol.as_variable() else { continue };
         let is_last = parameters.last().is_some_and(|last| std::ptr::eq(last, node));
-        if !parameter(pass, &node.kind, &info, owner, is_last) {
+        let is_sound = storage_of(pass, &node.kind, &info, owner, has_body);
+        if !(is_sound && parameter(pass, &node.kind, &info, owner, is_last)) {
             symbol.kind = SymbolKind::Invalid;
         }
         if info.ty.kind() != TypeKind::Opaque {
-            bytes = bytes.checked_next_multiple_of(info.align.into()).unwrap_or(bytes).saturating_add(info.size);
+            let align = storage::true_alignment(&info).into();
+            bytes = bytes.checked_next_multiple_of(align).unwrap_or(bytes).saturating_add(info.size);
         }
-        if are_used && let Err(duplicate) = pass.scopes.declare(symbol) {
+        if has_body && let Err(duplicate) = pass.declare_variable(symbol, info.space) {
             pass.duplicate(&node.kind.name, duplicate);
         }
     }
 
     pass.origin = origin;
-    if owner == Owner::Kernel && !parameters.is_empty() {
+    if owner == Owner::Kernel && !has_body {
+        pass.require(features::KERNEL_PROTOTYPE);
+    } else if owner == Owner::Kernel && !parameters.is_empty() {
         kernel_parameter_bytes(pass, bytes);
     }
-    directive::check_all(pass, signature, owner);
+    directive::check_all(pass, signature, owner, has_body);
     pass.origin = origin;
 }
 
-/// Returns whether uses of the parameter can be judged.
-fn parameter(pass: &mut Pass, parameter: &Parameter, info: &VariableInfo, owner: Owner, is_last: bool) -> bool {
-    let name = &parameter.name;
+/// Checks a parameter as a variable, and returns whether its uses can be judged.
+fn storage_of(pass: &mut Pass, parameter: &Parameter, info: &VariableInfo, owner: Owner, has_body: bool) -> bool {
+    let Parameter { name, storage, dimensions, .. } = parameter;
     if name != "_" || owner == Owner::Func {
         parameter_name(pass, parameter);
     }
-    if !storage::check(pass, &parameter.storage) || !storage::array(pass, name, &parameter.dimensions, info) {
+    storage::attributes(pass, storage, |attribute| {
+        !has_body || owner == Owner::Func && *attribute != Attribute::Managed
+    });
+    if !storage::check(pass, storage, has_body) || !storage::array(pass, name, dimensions, info, has_body) {
         return false;
     }
+    if has_body && owner == Owner::Func {
+        storage::call_alignment(pass, name, info);
+        if info.ty.kind() == TypeKind::Opaque && !info.is_array {
+            pass.error_at(codes::PARAMETER, name, "only a kernel takes a texture, sampler or surface reference");
+            return false;
+        }
+    }
+    !has_body || info.is_array || storage::single(pass, storage)
+}
+
+/// Checks a parameter against its owner, and returns whether its uses can be judged.
+fn parameter(pass: &mut Pass, parameter: &Parameter, info: &VariableInfo, owner: Owner, is_last: bool) -> bool {
     if let Some(pointer) = parameter.pointer {
         storage::alignment(pass, pointer.align);
         if pointer.ptr {
@@ -70,27 +89,30 @@ fn parameter(pass: &mut Pass, parameter: &Parameter, info: &VariableInfo, owner:
     }
     let pointee = parameter.pointer.and_then(|pointer| pointer.space);
     let handle = parameter.pointer.and_then(|pointer| pointer.opaque);
+    let in_kernel = pass.function.is_some_and(Function::is_kernel);
     let is_open = info.is_array && info.size == 0;
+    // To ptxas, a length with the top bit set is negative, and so not too large.
+    let is_too_long = parameter.dimensions.iter().flatten().any(|&length| length as i64 > u32::MAX.into());
     let message = match (owner, info.space) {
         _ if parameter.dimensions.len() > 1 => "a parameter has at most one dimension",
-        (Owner::Kernel, _)
-            if !matches!(
-                pointee,
-                None | Some(StateSpace::Global | StateSpace::Shared | StateSpace::Local | StateSpace::Const)
-            ) =>
+        _ if is_too_long => "the length of a parameter must fit in 32 bits",
+        _ if !matches!(
+            pointee,
+            None | Some(StateSpace::Global | StateSpace::Shared | StateSpace::Local | StateSpace::Const)
+        ) =>
         {
             "`.ptr` points to `.global`, `.shared`, `.local` or `.const` memory"
         }
-        (Owner::Kernel, _) if handle.is_some_and(|ty| ty.kind() != TypeKind::Opaque) => {
+        _ if handle.is_some_and(|ty| ty.kind() != TypeKind::Opaque) => {
             "the only types after `.ptr` are `.texref`, `.samplerref` and `.surfref`"
         }
         (Owner::Kernel, StateSpace::Param) if is_open => "a kernel's array parameter needs a length",
         (Owner::Kernel, StateSpace::Param) => return true,
         (Owner::Kernel, _) => "a kernel's parameter must be in the `.param` space",
-        _ if parameter.pointer.is_some() => "only a kernel's parameter takes `.ptr` or `.align` after its type",
-        _ if info.ty.kind() == TypeKind::Opaque => "only a kernel takes a texture, sampler or surface reference",
+        _ if parameter.pointer.is_some() && !(owner == Owner::CallPrototype && in_kernel) => {
+            "only a kernel's parameter takes `.ptr` or `.align` after its type"
+        }
         _ if is_open && !is_last => "only the last parameter can be an array without a length",
-        _ if info.align > PARAMETER_ALIGNMENT => "a function's parameter is aligned to at most 128 bytes",
         (_, StateSpace::Reg) => return true,
         (_, StateSpace::Param) => {
             pass.require(if is_open { features::UNSIZED_PARAMETER } else { features::FUNCTION_PARAMETER });
@@ -98,7 +120,7 @@ fn parameter(pass: &mut Pass, parameter: &Parameter, info: &VariableInfo, owner:
         }
         _ => "a function's parameter must be in the `.param` or `.reg` space",
     };
-    pass.error_at(codes::PARAMETER, name, message);
+    pass.error_at(codes::PARAMETER, &parameter.name, message);
     false
 }
 

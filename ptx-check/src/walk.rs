@@ -14,14 +14,14 @@ use crate::linkage::Functions;
 use crate::needs::Needs;
 use crate::pass::Pass;
 use crate::pragma::{self, Place};
-use crate::{codes, header, printable, signature};
+use crate::{codes, header, namesakes, printable, signature};
 
 /// The faults of a module. With `needs`, gates are collected there instead of being judged.
 pub(crate) fn run(module: &Module, needs: Option<Needs>) -> (Vec<Diagnostic>, Option<Needs>) {
     Memory::with(|memory| {
         let mut pass = Pass::new(module, needs);
         let rest = header::module_header(&mut pass);
-        let (variables, functions, calls, debug) = Default::default();
+        let (variables, (functions, calls, debug)) = (Variables::new(&mut pass), Default::default());
         let mut walk = Walk { pass, variables, functions, calls, debug, instructions: Instructions::new(memory) };
         let header = &module.items[..module.items.len() - rest.len()];
         header.iter().for_each(|item| walk.printable_item(item, walk.pass.diagnostics.len()));
@@ -45,7 +45,8 @@ struct Walk<'m, 't> {
 
 impl<'m> Walk<'m, '_> {
     fn finish(self) -> (Vec<Diagnostic>, Option<Needs>) {
-        let Self { mut pass, mut functions, mut calls, mut debug, instructions, .. } = self;
+        let Self { mut pass, variables, mut functions, mut calls, mut debug, instructions } = self;
+        variables.finish(&mut pass);
         functions.finish(&mut pass);
         debug.finish(&mut pass);
         calls.finish(&mut pass);
@@ -76,9 +77,9 @@ impl<'m> Walk<'m, '_> {
             ItemKind::Alias(alias) => self.functions.alias(pass, alias),
             ItemKind::Pragma(pragma) => pragma::check(pass, pragma, Place::Module),
             ItemKind::File(file) => self.debug.file(pass, file),
-            ItemKind::Section(section) => return self.debug.section(pass, section),
-            ItemKind::IntermediateSource(_) => pass.require(features::INTERMEDIATE_SOURCE),
-            ItemKind::Metadata(section) => self.debug.metadata(pass, section),
+            ItemKind::Section(section) => return self.debug.sections.section(pass, section),
+            ItemKind::IntermediateSource(blocks) => self.debug.intermediate_source(pass, blocks),
+            ItemKind::Metadata(section) => self.debug.metadata.section(pass, section),
             ItemKind::Invalid(invalid) => pass.undeclared.excuse(invalid),
             ItemKind::Trivia(_) => {}
         }
@@ -99,6 +100,7 @@ impl<'m> Walk<'m, '_> {
         self.instructions.enter_function(pass);
         self.statements(body);
         self.pass.scopes.leave_block();
+        self.pass.namesakes = Default::default();
         self.pass.function = None;
     }
 
@@ -110,6 +112,9 @@ impl<'m> Walk<'m, '_> {
             match &statement.kind {
                 StatementKind::Instruction { instruction, .. } => {
                     self.instructions.check(pass, &mut self.calls, &self.functions, statement, instruction);
+                    if !pass.namesakes.is_empty() {
+                        namesakes::check(pass, instruction);
+                    }
                 }
                 StatementKind::Block(inner) => {
                     self.block(inner);

@@ -9,7 +9,7 @@ use super::operands::{Fault, Note, Operands};
 use super::variant::{Signature, Variant};
 use crate::call::{Call, Calls};
 use crate::codes;
-use crate::linkage::Functions;
+use crate::linkage::{Functions, address_taken};
 use crate::needs::Subject;
 use crate::pass::Pass;
 use crate::support::Header;
@@ -99,6 +99,7 @@ impl<'a> FullCheck<'a, '_> {
         match note {
             Note::Special(special, member) => self.special_register(special, member),
             Note::Feature(feature) => self.pass.require(feature),
+            Note::FunctionAddress(function) => address_taken(self.pass, function),
             Note::Report(diagnostic) => self.pass.diagnostics.push(*diagnostic),
             Note::NarrowAddress(diagnostic) => {
                 // Without `.address_size` this is an old 32-bit module, rather than a slip.
@@ -200,7 +201,7 @@ impl<'a> FullCheck<'a, '_> {
         for slot in &variant.resolved.slots {
             let Some(operand) = slot.operand_in(self.fields) else { continue };
             match (slot.info.shape, slot.info.role) {
-                (Shape::List, Role::In) => call.arguments = operand.children(),
+                (Shape::List, Role::In) => call.arguments = Some(operand.children()),
                 (Shape::List, _) => call.results = operand.children(),
                 _ if slot.accepts(Accepts::CALLEE) => callee = operand.as_name(),
                 _ => call.description = operand.as_name(),

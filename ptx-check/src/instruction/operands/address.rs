@@ -3,7 +3,7 @@
 use ptx_ast::meaning::Slot;
 use ptx_ast::names::{SymbolKind, VariableInfo, VariableRole};
 use ptx_ast::tables::{Accepts, TypeKind};
-use ptx_ast::{Address, Diagnostic, Element, ISA, Modifier, Name, Operand, StateSpace, Type};
+use ptx_ast::{Address, Diagnostic, Element, ISA, Modifier, Name, Operand, StateSpace, Type, features};
 
 use super::{Checked, Named, Note, Operands};
 use crate::codes;
@@ -142,10 +142,12 @@ impl<'a> Operands<'a> {
         self.fault_about(codes::STATE_SPACE, slot, named, complaint)
     }
 
+    fn writes_to(&self, slot: &Slot) -> bool {
+        self.variant.resolved.accesses.iter().any(|access| access.operand == slot.info.name && access.kind.writes())
+    }
+
     fn parameter_access(&self, slot: &Slot, named: Named, variable: &VariableInfo) -> Checked {
-        let mut accesses = self.variant.resolved.accesses.iter();
-        let (name, writes) =
-            (named.name, accesses.any(|access| access.operand == slot.info.name && access.kind.writes()));
+        let (name, writes) = (named.name, self.writes_to(slot));
         let complaint = match variable.role {
             VariableRole::Parameter if writes => format!("cannot write to the input parameter `{name}`"),
             VariableRole::Result if !writes => format!("cannot read the return value `{name}`"),
@@ -166,6 +168,9 @@ impl<'a> Operands<'a> {
         let complaint = match (slot.space, role == Some(VariableRole::Plain)) {
             (Some(StateSpace::ParamEntry), true) => "must be a parameter of the kernel",
             (Some(StateSpace::ParamFunc), false) => "must be a `.param` variable declared for a call",
+            (Some(StateSpace::Param), false) if self.writes_to(slot) => {
+                "must be a `.param` variable declared for a call; in a kernel, ptxas crashes on a register"
+            }
             _ => return Ok(()),
         };
         if self.context.setting.in_kernel {
@@ -202,7 +207,9 @@ impl<'a> Operands<'a> {
             let complaint = format!("cannot take the address of `{}`, since it belongs to a call", named.name);
             return self.fault_about(codes::PARAMETER, slot, named, complaint);
         }
-        if variable.space == StateSpace::Global && variable.ty.kind() != TypeKind::Opaque {
+        if variable.ty.kind() == TypeKind::Opaque && !variable.is_array || variable.space == StateSpace::Tex {
+            self.notes.push(Note::Feature(features::OPAQUE_HANDLE));
+        } else if variable.space == StateSpace::Global {
             self.address_width(named, slot.takes.bits());
         }
         self.variable_in_space(slot, named, variable)

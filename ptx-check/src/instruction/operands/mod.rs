@@ -5,7 +5,7 @@ mod messages;
 mod vector;
 
 use ptx_ast::meaning::{Slot, Takes};
-use ptx_ast::names::{Binding, Symbol, SymbolKind};
+use ptx_ast::names::{Binding, Symbol, SymbolId, SymbolKind};
 use ptx_ast::tables::{Accepts, Feature, Literals, Shape, SpecialRegister, TypeKind, either};
 use ptx_ast::{Diagnostic, FunctionKind, Mnemonic, Modifier, Name, Offset, Operand, Select, Type, Value, features};
 
@@ -19,6 +19,7 @@ use crate::faults::{error_about, evaluate, integer_offset};
 pub(super) enum Note {
     Special(&'static SpecialRegister, Option<u32>),
     Feature(&'static Feature),
+    FunctionAddress(SymbolId),
     /// A fault that does not tell against the form.
     Report(Box<Diagnostic>),
     /// Likewise, a 32-bit address.
@@ -167,15 +168,14 @@ impl<'a> Operands<'a> {
             SymbolKind::Variable(variable) if slot.accepts(Accepts::SYMBOL) => self.address_of(slot, named, &variable),
             SymbolKind::Function(kind) if slot.accepts(Accepts::FUNCTION) && slot.lengths.contains(&0) => {
                 let is_kernel = kind == FunctionKind::Entry;
-                self.notes.push(Note::Feature(if is_kernel {
-                    features::KERNEL_ADDRESS
-                } else {
-                    features::FUNCTION_ADDRESS
-                }));
+                let feature = if is_kernel { features::KERNEL_ADDRESS } else { features::FUNCTION_ADDRESS };
+                // ptxas checks the gates only in `mov`, which also reads special registers.
+                self.notes.extend(slot.accepts(Accepts::SREG).then_some(Note::Feature(feature)));
+                self.notes.push(Note::FunctionAddress(named.binding.symbol));
                 Ok(())
             }
-            // ptxas takes a function's address for a constant of any type.
-            SymbolKind::Function(_) if takes_any_value => Ok(()),
+            // ptxas takes a function's address for a constant of any type, but crashes where it reads special registers.
+            SymbolKind::Function(_) if takes_any_value && !slot.accepts(Accepts::SREG) => Ok(()),
             _ => self.wrong_name(slot, named),
         }
     }
@@ -294,6 +294,9 @@ impl<'a> Operands<'a> {
                 if is_number && slot.takes.kind() != Some(TypeKind::Float) && slot.info.space.is_none() =>
             {
                 Ok(())
+            }
+            (SymbolKind::Function(_), _) => {
+                self.fault_about(codes::OPERAND_KIND, slot, named, "cannot add to the address of a function")
             }
             _ => self.name(slot, named),
         }

@@ -7,7 +7,7 @@
 use ptx_ast::meaning::{Slot, Takes};
 use ptx_ast::names::SymbolKind;
 use ptx_ast::tables::{Accepts, TypeKind};
-use ptx_ast::{Modifier, Operand, Type, Value};
+use ptx_ast::{Modifier, Name, Operand, Type, Value};
 
 use super::{Checked, Named, Operands};
 use crate::codes;
@@ -36,6 +36,16 @@ pub(super) fn fits_vector_of(takes: &Takes, ty: Type) -> bool {
 
 fn fits_bits_of(takes: &Takes, ty: Type) -> bool {
     takes.registers.contains(Type::untyped(width(ty)).unwrap_or(ty))
+}
+
+/// Whether it picks bytes or halves of a register, such as `.b3210` or `.h1`.
+fn is_video_selector(selector: &Name) -> bool {
+    let (highest, most, digits) = match selector.as_bytes() {
+        [b'.', b'b', digits @ ..] => (b'7', 4, digits),
+        [b'.', b'h', digits @ ..] => (b'3', 2, digits),
+        _ => return false,
+    };
+    digits.len() <= most && digits.iter().all(|digit| (b'0'..=highest).contains(digit))
 }
 
 #[derive(Clone, Copy)]
@@ -155,7 +165,12 @@ impl<'a> Operands<'a> {
                 if named.symbol.as_register().is_none_or(|register| register.ty.bits() != 32) {
                     self.component(select)?;
                 }
-                self.dubious(slot, format_args!("takes no selector such as `{}` on an element", select.selector))?;
+                let complaint = format!("takes no selector such as `{}` on an element", select.selector);
+                // ptxas crashes where it has to pack the elements.
+                if !is_video_selector(&select.selector) || slot.is_source() && slot.piece_type(2).is_some() {
+                    return self.fault(codes::OPERAND_KIND, slot, complaint);
+                }
+                self.dubious(slot, complaint)?;
                 (named, true)
             }
             Operand::Select(select) => (self.component(select)?, false),
