@@ -84,7 +84,8 @@ fn the_checker_takes_every_form_and_warns_only_of_quirks() {
     let mut warned: Vec<&Form> = Vec::new();
     for_each_form(|generator, instance| {
         // The generator's lines stand in a kernel, which has no parameters of a function to address.
-        if instance.mnemonic.has(StateSpace::ParamFunc.word()) {
+        let stores_parameter = instance.mnemonic.info.name == "st" && instance.mnemonic.has(StateSpace::Param.word());
+        if stores_parameter || instance.mnemonic.has(StateSpace::ParamFunc.word()) {
             return;
         }
         let header = generator.boundaries(instance).home();

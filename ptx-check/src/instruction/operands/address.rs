@@ -93,6 +93,9 @@ impl<'a> Operands<'a> {
                 if slot.needs_wide_base {
                     self.address_width(named, register.ty.bits());
                 }
+                if slot.space == Some(StateSpace::Param) && self.context.setting.in_kernel && self.writes_to(slot) {
+                    self.notes.push(Note::Feature(features::PARAMETER_STORE_BY_REGISTER));
+                }
                 self.parameter_subspace(slot, named, None)
             }
             SymbolKind::Variable(variable)
@@ -168,9 +171,6 @@ impl<'a> Operands<'a> {
         let complaint = match (slot.space, role == Some(VariableRole::Plain)) {
             (Some(StateSpace::ParamEntry), true) => "must be a parameter of the kernel",
             (Some(StateSpace::ParamFunc), false) => "must be a `.param` variable declared for a call",
-            (Some(StateSpace::Param), false) if self.writes_to(slot) => {
-                "must be a `.param` variable declared for a call; in a kernel, ptxas crashes on a register"
-            }
             _ => return Ok(()),
         };
         if self.context.setting.in_kernel {

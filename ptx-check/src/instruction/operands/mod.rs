@@ -174,7 +174,8 @@ impl<'a> Operands<'a> {
                 self.notes.push(Note::FunctionAddress(named.binding.symbol));
                 Ok(())
             }
-            // ptxas takes a function's address for a constant of any type, but crashes where it reads special registers.
+            // ptxas takes a function's address for a constant of any type, but crashes in `cvt`, which reads special
+            // registers too.
             SymbolKind::Function(_) if takes_any_value && !slot.accepts(Accepts::SREG) => Ok(()),
             _ => self.wrong_name(slot, named),
         }
