@@ -57,6 +57,17 @@ pub(crate) fn check(pass: &mut Pass, signature: &Signature, owner: Owner, has_bo
     pass.origin = origin;
 }
 
+/// Checks the signature of a prototype that stands in a body.
+pub(crate) fn check_nested(pass: &mut Pass, function: &Function) {
+    let Signature { results, parameters, .. } = &function.signature;
+    for Parameter { storage, name, .. } in results.iter().chain(parameters).map(|node| &node.kind) {
+        if storage.ty.kind() == TypeKind::Opaque {
+            pass.error_at(codes::PARAMETER, name, format!("a prototype in a body cannot have a `{}`", storage.ty));
+        }
+    }
+    check(pass, &function.signature, Owner::of(function), false);
+}
+
 /// Checks a parameter as a variable, and returns whether its uses can be judged.
 fn storage_of(pass: &mut Pass, parameter: &Parameter, info: &VariableInfo, owner: Owner, has_body: bool) -> bool {
     let Parameter { name, storage, dimensions, .. } = parameter;

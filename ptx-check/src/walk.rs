@@ -172,6 +172,6 @@ impl<'m> Walk<'m, '_> {
             pass.error(codes::SYNTAX, format!("`{}` cannot be defined inside another function", function.name));
         }
         self.functions.function_head(pass, function);
-        signature::check(pass, &function.signature, Owner::of(function), false);
+        signature::check_nested(pass, function);
     }
 }

@@ -28,7 +28,11 @@ impl Parser<'_> {
         let next = self.peek_dot_word();
         // The `;` of a `.func` prototype may be left out.
         let ends_here = !function.is_kernel()
-            && (self.at_end() || self.is_at_dwarf_line() || next == ".pragma" || crate::recovery::starts_item(next));
+            && (self.at_end()
+                || self.is_at_dwarf_line()
+                || self.byte == b'.' && self.is_at_lone_type()
+                || next == ".pragma"
+                || crate::recovery::starts_item(next));
         if self.byte == b'{' {
             function.body = Some(self.body()?);
         } else if needs_body || !(ends_here || self.eat(b';')) {

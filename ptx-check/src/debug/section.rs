@@ -95,8 +95,8 @@ impl<'m> Sections<'m> {
                     pass.error(codes::SYNTAX, "a number in a section cannot have both `-` and `U`");
                 }
                 integers.iter().for_each(|&value| integer(pass, *ty, value));
-                if integers.first().is_some_and(|first| first.negative && first.magnitude() == 0) && *ty != Type::B64 {
-                    pass.error(codes::DEBUG_INFO, "a row cannot start with `-0`");
+                if matches!(integers[..], [only] if only.negative && only.magnitude() == 0) && *ty != Type::B64 {
+                    pass.error(codes::DEBUG_INFO, "ptxas takes no `-0` alone in a row");
                 }
             }
             SectionEntry::Address(ty, _, offset) => {

@@ -158,6 +158,7 @@ fn dwarf_lines_are_sections() {
 fn a_declaration_of_nothing_needs_no_space() {
     assert_eq!(item(".align 4 .v2 .b8;"), item(".reg .align 4 .v2 .b8;"));
     assert_eq!(parse_statement(".b8;").unwrap(), parse_statement(".reg .b8;").unwrap());
+    assert_eq!(parse(".func f() .b8;").unwrap().items.len(), 2);
     assert!(parse(".b8 x;").is_err());
 }
 
