@@ -127,10 +127,8 @@ impl Name {
         matches!(text, "WARP_SZ" | "inlined_at" | "function_name")
     }
 
-    /// Whether ptxas has a symbol of its own with this name, so that only a function can declare it.
-    pub fn is_reserved_at_module_scope(&self) -> bool {
-        self == "A7"
-    }
+    /// A `.b32` register that ptxas declares in every module, so that only a function can declare this name.
+    pub const RESERVED_REGISTER: &str = "A7";
 
     /// The text.
     #[inline]

@@ -7,7 +7,7 @@ use ptx_ast::{
 };
 use rustc_hash::FxHashMap;
 
-use crate::pass::{Pass, RESERVED_REGISTER};
+use crate::pass::Pass;
 use crate::{codes, initializer, storage};
 
 /// The size of the constant bank that holds a module's `.const` variables.
@@ -29,7 +29,7 @@ impl Variables {
     /// Declares what ptxas does before it reads a module.
     pub fn new(pass: &mut Pass) -> Self {
         let register = VariableInfo::new(&Storage::new(StateSpace::Reg, Type::B32), &[], None);
-        _ = pass.scopes.declare(Symbol::new(RESERVED_REGISTER, SymbolKind::Variable(register), Origin::Unknown));
+        _ = pass.scopes.declare(Symbol::new(Name::RESERVED_REGISTER, SymbolKind::Variable(register), Origin::Unknown));
         Self::default()
     }
 
@@ -123,7 +123,7 @@ impl Variables {
         let old = &pass.scopes[twin.previous];
         let is_missed = self.linkages.contains_key(&twin.previous)
             || new.range.is_some()
-                && (old.name == RESERVED_REGISTER || matches!(split_member(&old.name), Some((_, 0))));
+                && (old.name == Name::RESERVED_REGISTER || matches!(split_member(&old.name), Some((_, 0))));
         if !is_missed {
             return pass.duplicate(&new.name, twin);
         }

@@ -12,9 +12,6 @@ use crate::support::{Header, Support};
 use crate::undeclared::Undeclared;
 use crate::{codes, faults};
 
-/// A `.b32` register that ptxas declares in every module.
-pub(crate) const RESERVED_REGISTER: &str = "A7";
-
 /// One pass over a module.
 pub(crate) struct Pass<'m> {
     pub module: &'m Module,
@@ -207,7 +204,7 @@ impl<'m> Pass<'m> {
             (SymbolKind::Special(_), _) => {
                 format!("`{name}` is a special register, which only a function can redeclare")
             }
-            _ if previous.name == RESERVED_REGISTER && self.scopes.depth() == 0 => {
+            _ if previous.name == Name::RESERVED_REGISTER && self.scopes.depth() == 0 => {
                 format!("ptxas keeps the name `{name}` for a register of its own at module scope")
             }
             (_, Some(count)) => format!("`{name}` is already declared, by `{}<{count}>`", previous.name),

@@ -7,7 +7,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::codes;
 use crate::faults::error_about;
-use crate::pass::RESERVED_REGISTER;
 
 /// How many undeclared names get a guess, and how many symbols each is compared with. They keep the time linear.
 const GUESSES: usize = 64;
@@ -89,7 +88,7 @@ impl Undeclared {
             let number = split_member(name).map_or(0, |(_, number)| number);
             let spell = |symbol: &&Symbol| match symbol.range {
                 Some(count) => (number < count).then(|| format!("{}{number}", symbol.name)),
-                None => (symbol.name != RESERVED_REGISTER).then(|| symbol.name.to_string()),
+                None => (symbol.name != Name::RESERVED_REGISTER).then(|| symbol.name.to_string()),
             };
             let candidates: Vec<_> = symbols[..*known].iter().rev().take(CANDIDATES).filter_map(spell).collect();
             let guess = nearest(name.as_str(), candidates.iter().map(String::as_str));
