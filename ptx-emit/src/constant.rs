@@ -7,6 +7,7 @@ use ptx_ast::{Integer, Operand, Type};
 use ptx_check::codes;
 
 use crate::error::{Fault, Result};
+use crate::format::{self, Format};
 use crate::types::Kind;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -16,8 +17,10 @@ pub(crate) enum Number {
     Single(f32),
     Double(f64),
     Bool(bool),
-    /// The bits of a 16-bit float, which has no literals.
-    Half(u16),
+    /// The bits of a 16-bit float or a packed value, which have no literals.
+    Encoded(u64),
+    /// What [`Value::packed`](crate::Value::packed) makes of a list that is not one number for each lane.
+    BadLanes,
 }
 
 impl Number {
@@ -53,7 +56,8 @@ impl Number {
             Self::Single(value) => (2, value.to_bits().into()),
             Self::Double(value) => (3, value.to_bits()),
             Self::Bool(value) => (4, value.into()),
-            Self::Half(bits) => (5, bits.into()),
+            Self::Encoded(bits) => (5, bits),
+            Self::BadLanes => (6, 0),
         }
     }
 
@@ -65,7 +69,8 @@ impl Number {
             2 => Self::Single(f32::from_bits(bits as u32)),
             3 => Self::Double(f64::from_bits(bits)),
             4 => Self::Bool(bits != 0),
-            _ => Self::Half(bits as u16),
+            5 => Self::Encoded(bits),
+            _ => Self::BadLanes,
         }
     }
 
@@ -78,7 +83,7 @@ impl Number {
             Self::Single(value) => Operand::Float(value.into()),
             Self::Double(value) => Operand::Float(value.into()),
             Self::Bool(value) => Operand::Int(value.into()),
-            Self::Half(bits) => Operand::Int(Integer::hex(bits.into())),
+            Self::Encoded(_) | Self::BadLanes => Operand::Int(Integer::hex(self.to_parts().1)),
         }
     }
 
@@ -90,10 +95,9 @@ impl Number {
             (kind, Self::Unsigned(value)) if kind.takes_integers() => self.check_range(value.into(), kind, ty),
             (kind, Self::Signed(value)) if kind.takes_integers() => self.check_range(value.into(), kind, ty),
             (_, Self::Single(_)) if ty == Type::F32 => Ok(self),
-            (Kind::Float, Self::Single(value)) => self.fit_float(value.into(), ty),
-            (Kind::Float, Self::Double(value)) => self.fit_float(value, ty),
-            (Kind::Float, Self::Unsigned(value)) => self.fit_float(value as f64, ty),
-            (Kind::Float, Self::Signed(value)) => self.fit_float(value as f64, ty),
+            (Kind::Float, _) => self.fit_float(ty),
+            (Kind::Packed, Self::Encoded(_)) => Ok(self),
+            (Kind::Packed, _) => self.fit_packed(ty),
             _ => Err(self.wrong_kind(ty)),
         }
     }
@@ -122,21 +126,37 @@ impl Number {
     }
 
     /// A float is rounded to the nearest, as a Rust literal is. An integer must be exact.
-    fn fit_float(self, value: f64, ty: Type) -> Result<Self> {
-        let narrowed = |exponent, fraction| narrow(value, exponent, fraction).ok_or_else(|| self.does_not_fit(ty));
-        let (fitted, is_exact) = match ty {
-            Type::F64 => (Self::Double(value), true),
-            Type::F32 => narrowed(8, 23).map(|(bits, is_exact)| (Self::Single(f32::from_bits(bits)), is_exact))?,
-            _ => {
-                let (bits, is_exact) = if ty == Type::F16 { narrowed(5, 10) } else { narrowed(8, 7) }?;
-                (Self::Half(bits as u16), is_exact)
-            }
+    fn fit_float(self, ty: Type) -> Result<Self> {
+        let value = match self {
+            Self::Single(value) => value.into(),
+            Self::Double(value) => value,
+            _ => self.as_integer().ok_or_else(|| self.wrong_kind(ty))? as f64,
+        };
+        let (fitted, is_exact) = match Format::of(ty).map(|format| format.encode(value)) {
+            None => (Self::Double(value), true),
+            Some(None) => return Err(self.does_not_fit(ty)),
+            Some(Some((bits, is_exact))) if ty == Type::F32 => (Self::Single(f32::from_bits(bits)), is_exact),
+            Some(Some((bits, is_exact))) => (Self::Encoded(bits.into()), is_exact),
         };
         if self.as_integer().is_some_and(|integer| !is_exact || value as i128 != integer) {
             let message = format!("the constant {self} has no exact `{ty}` value");
             return Err(Fault::new(codes::OPERAND_VALUE, message).help("write it as a float to have it rounded"));
         }
         Ok(fitted)
+    }
+
+    /// The same number in each lane of a packed type.
+    fn fit_packed(self, ty: Type) -> Result<Self> {
+        let (_, count) = format::lanes(ty).ok_or_else(|| self.wrong_kind(ty))?;
+        (0..count).try_fold(0, |bits, index| Ok(bits | self.in_lane(ty, index)?)).map(Self::Encoded)
+    }
+
+    /// Its bits as one lane of a packed type, in their place.
+    pub fn in_lane(self, ty: Type, index: u32) -> Result<u64> {
+        let (lane, count) = format::lanes(ty).ok_or_else(|| self.wrong_kind(ty))?;
+        let fitted = if Kind::of(lane) == Kind::Packed { self.fit_float(lane) } else { self.fit(lane) }?;
+        let width = ty.bits() / count;
+        Ok((fitted.to_parts().1 & u64::MAX >> (64 - width)) << (index * width))
     }
 
     #[cold]
@@ -148,7 +168,10 @@ impl Number {
     pub fn wrong_kind(self, ty: Type) -> Fault {
         let fault = Fault::new(codes::OPERAND_TYPE, format!("the constant {self} is not a `{ty}` value"));
         match Kind::of(ty) {
-            Kind::Packed => fault.help("this type has no constants: use `pack`, `convert` or `bitcast`"),
+            _ if self == Self::BadLanes => {
+                fault.help("`Value::packed` takes a packed type, and a number for each lane")
+            }
+            Kind::Packed => fault.help("use `pack`, `convert` or `bitcast`"),
             Kind::Bits if ty == Type::B32 && self.literal() == Literals::DOUBLE => fault.help("write it as an `f32`"),
             _ => fault,
         }
@@ -162,58 +185,9 @@ impl fmt::Display for Number {
             Self::Signed(value) => write!(f, "{value}"),
             Self::Single(value) => write!(f, "{value:?}"),
             Self::Double(value) => write!(f, "{value:?}"),
-            Self::Half(bits) => write!(f, "{bits:#X}"),
+            Self::Encoded(bits) => write!(f, "{bits:#X}"),
+            Self::BadLanes => f.write_str("list"),
             Self::Bool(value) => write!(f, "{value}"),
         }
-    }
-}
-
-/// The bits of the nearest float with fields of these widths, and whether it is equal. Ties go to even.
-///
-/// Gives `None` if the value would overflow to infinity or underflow to zero.
-fn narrow(value: f64, exponent_bits: u32, fraction_bits: u32) -> Option<(u32, bool)> {
-    const BIAS: i32 = f64::MAX_EXP - 1;
-    const FRACTION_BITS: u32 = f64::MANTISSA_DIGITS - 1;
-    let sign = u32::from(value.is_sign_negative()) << (exponent_bits + fraction_bits);
-    let infinity = ((1 << exponent_bits) - 1) << fraction_bits;
-    if !value.is_finite() {
-        return Some((sign | infinity | u32::from(value.is_nan()) << (fraction_bits - 1), true));
-    }
-    let lowest = 2 - (1 << (exponent_bits - 1));
-    let exponent = ((value.abs().to_bits() >> FRACTION_BITS) as i32 - BIAS).max(lowest);
-    let steps = value.abs() / f64::from_bits(((exponent - fraction_bits as i32 + BIAS) as u64) << FRACTION_BITS);
-    // The leading one of a normal number, and any carry from rounding, add to the exponent field.
-    let bits = (((exponent - lowest) as u64) << fraction_bits) + steps.round_ties_even() as u64;
-    (bits < infinity.into() && (bits != 0 || value == 0.0)).then_some((sign | bits as u32, steps.fract() == 0.0))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn narrowing_to_single_agrees_with_rust() {
-        // Each `f32`'s neighbourhood: itself, the tie with the next, and both sides of the tie.
-        for bits in (0..f32::INFINITY.to_bits()).step_by(104_729).chain([1, 0x7F_FFFF, f32::MAX.to_bits()]) {
-            let low = f64::from(f32::from_bits(bits));
-            let tie = low.midpoint(f64::from(f32::from_bits(bits + 1)).min(2f64.powi(128)));
-            for value in [low, -low, tie, tie.next_down(), tie.next_up()] {
-                let single = value as f32;
-                let fits = single.is_finite() && (single != 0.0 || value == 0.0);
-                let expected = fits.then_some((single.to_bits(), f64::from(single) == value));
-                assert_eq!(narrow(value, 8, 23), expected, "{value:e}");
-            }
-        }
-    }
-
-    #[test]
-    fn halves_are_rounded_once() {
-        let half = |value| narrow(value, 5, 10).map(|(bits, _)| bits);
-        assert_eq!([1.0, -2.0, 0.1, 65519.0].map(half), [0x3C00, 0xC000, 0x2E66, 0x7BFF].map(Some));
-        assert_eq!([-0.0, 2f64.powi(-24), f64::INFINITY, f64::NAN].map(half), [0x8000, 1, 0x7C00, 0x7E00].map(Some));
-        assert_eq!([65520.0, 2f64.powi(-25)].map(half), [None, None]);
-        // Through `f32` this would become a tie and round down.
-        assert_eq!(half(1.0 + 2f64.powi(-11) + 2f64.powi(-40)), Some(0x3C01));
-        assert_eq!(narrow(std::f64::consts::PI, 8, 7), Some((0x4049, false)));
     }
 }

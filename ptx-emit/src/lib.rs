@@ -22,6 +22,7 @@ mod aggregate;
 mod constant;
 mod data;
 mod error;
+mod format;
 mod function;
 mod list;
 mod mark;

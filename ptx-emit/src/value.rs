@@ -5,8 +5,10 @@ use std::ops::Not;
 
 use ptx_ast::{Guard, Modifier, Name, Operand, Type};
 
+use crate::List;
 use crate::constant::Number;
 use crate::error::Result;
+use crate::format;
 use crate::mark::Mark;
 use crate::names::ShortName;
 
@@ -141,10 +143,28 @@ impl Value {
 
     /// A constant that has this type wherever it is used, as a register has.
     ///
-    /// A register keeps its own type.
+    /// A register, or a constant from [`Value::packed`], keeps its own type.
     pub fn typed(ty: Type, constant: impl Into<Value>) -> Self {
         let value = constant.into();
-        value.number().map_or(value, |number| Self::constant(number, ty, 0))
+        let number = value.number().filter(|number| !matches!(number, Number::Encoded(_)));
+        number.map_or(value, |number| Self::constant(number, ty, 0))
+    }
+
+    /// A constant of a packed type such as `f16x2`, with a number for each lane and the first in the lowest bits.
+    ///
+    /// A single number stands for the same one in each lane, and needs no such call.
+    pub fn packed(ty: Type, lanes: impl List<Value>) -> Self {
+        let (lanes, layout) = (lanes.into_vec(), format::lanes(ty));
+        let fits = |(lane, count): (Type, u32)| {
+            lanes.len() == count as usize && lanes.iter().all(|value| value.is_loose() || value.ty() == lane)
+        };
+        let encode = |bits: u64, (value, index): (&Value, u32)| {
+            let number = value.number().ok_or(Number::BadLanes)?;
+            number.in_lane(ty, index).map(|lane| bits | lane).map_err(|_| number)
+        };
+        // A number that does not fit is kept, so that the line which uses the value reports it.
+        let encoded = lanes.iter().zip(0..).try_fold(0, encode).map_or_else(|culprit| culprit, Number::Encoded);
+        Self::constant(if layout.is_some_and(fits) { encoded } else { Number::BadLanes }, ty, 0)
     }
 
     /// A number that takes the type of its place.

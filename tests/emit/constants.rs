@@ -2,7 +2,7 @@
 
 use ptx::ast::Type::{self, *};
 use ptx::ast::{Operand, StateSpace, Statement, Vector};
-use ptx::emit::{FunctionBuilder, Prototype, Ptr};
+use ptx::emit::{FunctionBuilder, Prototype, Ptr, Value};
 use ptx::instructions::{Add, And, Call, Mma, Mov, Mul, Selp, Shfl, St};
 use ptx::modifiers::Layout::{Col, Row};
 use ptx::modifiers::{MulMode, Shape, ShflMode};
@@ -36,6 +36,21 @@ fn a_number_is_converted_to_the_float_type() {
 }
 
 #[test]
+fn a_packed_constant_has_a_number_in_each_lane() {
+    assert_eq!(sum(F16x2, 1.0), "mov.b32 %b1, 0x3C003C00; add.f16x2 %b0, %b0, %b1;");
+    assert_eq!(emitted("sm_90", |k| k.add(k.reg(S16x2), -2)), "mov.b32 %b1, 0xFFFEFFFE; add.s16x2 %b2, %b0, %b1;");
+    assert_eq!(emitted("sm_90", |k| k.pack(Bf16x2, [1.0, -2.0])), "mov.b32 %b0, 0xC0003F80;");
+    let bits = |value: Value| emitted("sm_90", |k| k.var(value.ty(), value));
+    assert_eq!(bits(Value::packed(S8x4, [1, -1, 127, -128])), "mov.b32 %b0, 0x807FFF01;");
+    assert_eq!(bits(Value::packed(E2m1x4, [0.5, 1.0, 6.0, -6.0])), "mov.b16 %bs0, 0xF721;");
+    assert_eq!(bits(Value::packed(E2m3x2, (7.5, -1))), "mov.b16 %bs0, 0x281F;");
+    assert_eq!(bits(Value::packed(F32x2, [1, 2])), "mov.b64 %bd0, 0x400000003F800000;");
+    for wrong in [Value::packed(U16x2, [1, -1]), Value::packed(F16x2, [1, 2, 3]), Value::packed(U32, [1])] {
+        assert_eq!(bits(wrong), "refused", "{wrong:?}");
+    }
+}
+
+#[test]
 fn an_integer_fits_if_its_bits_do() {
     assert_eq!(sum(U16, 65535), "add.u16 %rs0, %rs0, 65535;");
     assert_eq!(sum(U16, -32768), "add.u16 %rs0, %rs0, -32768;");
@@ -59,7 +74,7 @@ fn what_would_be_cut_is_refused() {
         (F32, 1e-300.into()),
         (F32, 16_777_217.into()),
         (F16, 65520.0.into()),
-        (F16x2, 1.0.into()),
+        (F16x2, 65520.0.into()),
     ] {
         assert_eq!(sum(ty, &constant), "refused", "{ty} {constant}");
     }

@@ -77,7 +77,9 @@ fn constants_that_do_not_fit() {
         k.add(k.reg(F64), u64::MAX);
         k.add(k.reg(F16), 65520.0);
         k.add(k.reg(F32), 1e-60);
-        k.add(k.reg(F16x2), 1.0);
+        k.add(k.reg(F16x2), Value::packed(F16x2, [1.0, 1e9]));
+        k.add(k.reg(F16x2), Value::packed(F16x2, [1.0]));
+        k.var(Ue8m0x2, 1.0);
         k.shl(k.reg(U32), -1);
         k.module().declare(Data::global("bytes", U8).values([255, 256]));
         k.for_range(0, 4, 0, |_| {});

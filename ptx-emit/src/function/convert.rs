@@ -10,7 +10,7 @@ use super::logic::Logic;
 use super::{Emitter, FunctionBuilder, expect_type};
 use crate::error::{Fault, Result};
 use crate::types::{self, Kind};
-use crate::{List, Reg, Relation, Value};
+use crate::{List, Reg, Relation, Value, format};
 
 impl FunctionBuilder<'_> {
     /// The value as another type, as Rust's `as` gives it.
@@ -173,6 +173,10 @@ impl Emitter<'_> {
     }
 
     pub fn pack(&mut self, ty: Type, parts: &[Value]) -> Result<Reg> {
+        let is_plain_float = |part: &Value| part.is_loose() && Kind::of(part.ty()) == Kind::Float;
+        if format::lanes(ty).is_some_and(|(lane, _)| !types::is_integer(lane)) && parts.iter().all(is_plain_float) {
+            return self.copy(ty, Value::packed(ty, parts));
+        }
         let part = if parts.is_empty() { ty } else { Value::common_type(parts) };
         let count = part_count(ty, part)?;
         if parts.len() != count {

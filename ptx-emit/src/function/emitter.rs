@@ -157,7 +157,7 @@ impl Emitter<'_> {
         match value.source() {
             Source::Reg(register) => self.own(register).map(Checked::from),
             // No literal has these types.
-            Source::Number(_) if matches!(ty, Type::F16 | Type::Bf16 | Type::B128) => {
+            Source::Number(_) if matches!(ty, Type::F16 | Type::Bf16 | Type::B128) || Kind::of(ty) == Kind::Packed => {
                 self.copy(ty, value).map(Checked::from)
             }
             Source::Number(number) => Checked::constant(number, ty),

@@ -45,7 +45,7 @@ impl Scalar {
     }
 
     /// The number whose literal means this one here, and the type that it is read as.
-    fn fit(self, number: Number) -> Result<(Number, Type)> {
+    fn fit(self, number: Number, is_rust: bool) -> Result<(Number, Type)> {
         let is_packed =
             Kind::of(self.ty) == Kind::Packed || Kind::of(self.ty) == Kind::Float && self.ty.bits() < self.bits;
         let is_taken = self.literals.contains(number.literal());
@@ -56,7 +56,7 @@ impl Scalar {
             _ if is_packed && is_taken && (number.as_integer().is_some() || number.to_parts().1 == 0) => {
                 Type::untyped(self.bits).unwrap_or(self.ty)
             }
-            _ if is_packed => return Err(number.wrong_kind(self.ty)),
+            _ if is_packed && (self.ty.bits() != self.bits || !is_rust) => return Err(number.wrong_kind(self.ty)),
             _ => self.ty,
         };
         Ok((number.fit_bits(ty)?, ty))
@@ -130,11 +130,11 @@ impl Emitter<'_> {
         if !is_rust && !scalar.literals.contains(number.literal()) {
             return Ok(());
         }
-        let (fitted, ty) = scalar.fit(number)?;
+        let (fitted, ty) = scalar.fit(number, is_rust)?;
         let is_cut = ty == Type::B128 && number.upper_half() != 0;
-        let has_literal = !matches!(fitted, Number::Half(_)) && scalar.literals.contains(fitted.literal());
+        let has_literal = !matches!(fitted, Number::Encoded(_)) && scalar.literals.contains(fitted.literal());
         if (is_cut || !has_literal) && scalar.takes_register {
-            let ty = if Kind::of(ty) == Kind::Float { ty } else { types::untyped(ty) };
+            let ty = if Kind::of(ty).takes_integers() { types::untyped(ty) } else { ty };
             *operand = self.copy(ty, Value::loose(number))?.plain().into();
         } else if is_rust && fitted.literal() != number.literal() {
             *operand = fitted.operand();
