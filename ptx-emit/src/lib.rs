@@ -19,6 +19,7 @@
 //! ```
 
 mod aggregate;
+mod condition;
 mod constant;
 mod data;
 mod error;
@@ -34,6 +35,7 @@ mod types;
 mod value;
 
 pub use aggregate::Aggregate;
+pub use condition::{Condition, LoopCondition};
 pub use data::{Data, Global};
 pub use error::BuildError;
 pub use function::{FunctionBuilder, Guarded, If, Label, Loop, Relation, edit_with_builder};
@@ -41,4 +43,4 @@ pub use list::List;
 pub use module::{ModuleBuilder, SourceFile};
 pub use pointer::Ptr;
 pub use prototype::{Callee, Prototype};
-pub use value::{Condition, Reg, Value};
+pub use value::{Reg, Value};

@@ -22,6 +22,8 @@ pub(crate) enum Mark {
     Pointer(u32, Option<StateSpace>),
     /// A function or variable of a module.
     Item(u32),
+    /// A constant that has yet to be put in a register.
+    Constant,
 }
 
 impl Mark {
@@ -31,6 +33,7 @@ impl Mark {
             Self::Local(owner) => (owner, 0),
             Self::Item(owner) => (owner, 1),
             Self::Pointer(owner, space) => (owner, space.map_or(2, |space| 3 + space.index() as u32)),
+            Self::Constant => (0, 1),
         };
         glue::marked(name, owner << 8 | kind)
     }
@@ -39,7 +42,8 @@ impl Mark {
     pub fn of(name: &Name) -> Option<Self> {
         let mark = glue::mark_of(name);
         Some(match (mark >> 8, mark as u8) {
-            (0, _) => return None,
+            (0, 0) => return None,
+            (0, _) => Self::Constant,
             (owner, 0) => Self::Local(owner),
             (owner, 1) => Self::Item(owner),
             (owner, 2) => Self::Pointer(owner, None),
@@ -69,7 +73,7 @@ impl VisitMut for Unmark {
 
 /// Goes through what is about to enter a module, and refuses the names of other owners.
 ///
-/// It takes the marks off, but for those of pointers, which the instruction has yet to be compared with.
+/// It takes the marks off, but for those of pointers and constants, which the instruction has yet to be fitted to.
 #[derive(Default)]
 pub(crate) struct Claim<'a> {
     module: u32,
@@ -85,6 +89,7 @@ pub(crate) struct Found {
     pub handles: bool,
     pub pointers: bool,
     pub constants: bool,
+    pub stand_ins: bool,
     /// The functions and variables of the module.
     pub items: Vec<Name>,
 }
@@ -124,6 +129,7 @@ impl VisitMut for Claim<'_> {
         self.found.handles = true;
         match mark {
             Mark::Pointer(owner, _) if self.is_function(owner) => return self.found.pointers = true,
+            Mark::Constant => return self.found.stand_ins = true,
             Mark::Local(owner) if self.is_function(owner) => {}
             Mark::Item(owner) if owner == self.module => self.found.items.push(Name::new(name.as_str())),
             _ => self.refuse(name, mark),

@@ -1,9 +1,8 @@
-//! Registers, constants and conditions.
+//! Registers and constants.
 
 use std::fmt;
-use std::ops::Not;
 
-use ptx_ast::{Guard, Modifier, Name, Operand, Type};
+use ptx_ast::{Modifier, Name, Operand, Type};
 
 use crate::List;
 use crate::constant::Number;
@@ -11,6 +10,7 @@ use crate::error::Result;
 use crate::format;
 use crate::mark::Mark;
 use crate::names::ShortName;
+use crate::types::Kind;
 
 /// A name of [`ShortName::CAPACITY`] bytes, a type in one byte and a function's identity in three.
 ///
@@ -189,6 +189,26 @@ impl Value {
         self.0.ty()
     }
 
+    /// The register, unless it is a constant.
+    #[inline]
+    pub fn as_reg(self) -> Option<Reg> {
+        if let Source::Reg(register) = self.source() { Some(register) } else { None }
+    }
+
+    /// The name of its register. For a constant, a name that spells it out and stands in for one.
+    #[inline]
+    pub(crate) fn name(self) -> Name {
+        let Words { low, high } = self.0;
+        let stand_in = || Mark::Constant.on(&format!("$constant${low:x}${high:x}").into());
+        self.as_reg().map_or_else(stand_in, Reg::name)
+    }
+
+    /// The constant that a name stands in for.
+    pub(crate) fn behind(name: &Name) -> Option<Self> {
+        let mut words = name.as_str().rsplit('$').map(|digits| u64::from_str_radix(digits, 16).ok());
+        (Mark::of(name)? == Mark::Constant).then(|| Some(Self(Words { high: words.next()??, low: words.next()?? })))?
+    }
+
     #[inline(always)]
     pub(crate) fn is_loose(self) -> bool {
         self.0.owner() == Words::NO_OWNER && self.0.middle() & Self::LOOSE != 0
@@ -288,54 +308,29 @@ from_numbers! {
     f32 => Single F32, f64 => Double F64, bool => Bool Pred
 }
 
-/// A predicate register `p`, or its opposite `!p`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Condition {
-    pub(crate) predicate: Reg,
-    pub(crate) negated: bool,
-}
-
-impl Condition {
-    /// The guard of one of the builder's own instructions.
+/// A constant gives a literal where one means the same. Any other is put in a register when its instruction is emitted.
+impl From<Value> for Operand {
     #[inline]
-    pub(crate) fn plain(self) -> Guard {
-        Guard { predicate: self.predicate.plain_name(), negated: self.negated }
+    fn from(value: Value) -> Self {
+        match value.source() {
+            Source::Reg(register) => register.into(),
+            Source::Number(number) if value.is_loose() => number.operand(),
+            // The literal of untyped bits would be read as a number.
+            Source::Number(number) => match number.fit(value.ty()) {
+                Ok(fitted) if !matches!(fitted, Number::Encoded(_)) && Kind::of(value.ty()) != Kind::Bits => {
+                    fitted.operand()
+                }
+                _ => Self::Name(value.name()),
+            },
+        }
     }
 }
 
-impl From<Reg> for Condition {
-    #[inline]
-    fn from(predicate: Reg) -> Self {
-        Self { predicate, negated: false }
-    }
-}
+/// Fails for a constant, and gives it back. [`FunctionBuilder::to_reg`](crate::FunctionBuilder::to_reg) takes both.
+impl TryFrom<Value> for Reg {
+    type Error = Value;
 
-/// The opposite of a predicate, as a condition. It emits nothing.
-impl Not for Reg {
-    type Output = Condition;
-
-    fn not(self) -> Condition {
-        !Condition::from(self)
-    }
-}
-
-impl Not for Condition {
-    type Output = Self;
-
-    fn not(self) -> Self {
-        Self { negated: !self.negated, ..self }
-    }
-}
-
-impl From<Condition> for Operand {
-    fn from(condition: Condition) -> Self {
-        let predicate = condition.predicate.into();
-        if condition.negated { Self::Not(Box::new(predicate)) } else { predicate }
-    }
-}
-
-impl From<Condition> for Guard {
-    fn from(condition: Condition) -> Self {
-        Self { predicate: condition.predicate.name(), negated: condition.negated }
+    fn try_from(value: Value) -> std::result::Result<Self, Value> {
+        value.as_reg().ok_or(value)
     }
 }

@@ -1,5 +1,6 @@
 //! The builder, as a user of the crate `ptx` sees it.
 
+mod back_end;
 mod calls;
 mod constants;
 mod dubious;

@@ -6,6 +6,7 @@ use ptx_check::codes;
 
 use super::Draft;
 use super::draft::{LABELS, PARAMETERS};
+use crate::condition::Predicate;
 use crate::error::{Caller, Fault, Result};
 use crate::module::Shared;
 use crate::names::{ShortName, without_number};
@@ -172,8 +173,8 @@ impl Emitter<'_> {
     }
 
     #[inline]
-    pub fn condition(&mut self, condition: Condition) -> Result<Condition> {
-        self.register(Type::Pred, condition.predicate.into()).map(|_| condition)
+    pub fn condition(&mut self, Condition { predicate, negated }: Condition) -> Result<Predicate> {
+        Ok(Predicate { register: self.register(Type::Pred, predicate)?, negated })
     }
 
     /// A value in a fresh register.

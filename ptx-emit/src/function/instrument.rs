@@ -43,7 +43,7 @@ impl FunctionBuilder<'_> {
         let guard = statement.guard()?;
         let predicate =
             self.compute(Type::Pred, |emitter| emitter.copy_of(&guard.predicate).map(|it| it.view(Type::Pred)));
-        Some(Condition { predicate, negated: guard.negated })
+        Some(Condition { predicate: predicate.into(), negated: guard.negated })
     }
 
     /// The address that an access of an existing instruction goes to, as a pointer to bytes.

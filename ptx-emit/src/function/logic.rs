@@ -5,6 +5,7 @@ use ptx_ast::instructions::{And, Not, Or, Popc, Selp, Shl, Shr, Xor};
 
 use super::arithmetic::Arithmetic;
 use super::{Emitter, FunctionBuilder};
+use crate::condition::Predicate;
 use crate::error::{Fault, Result};
 use crate::types::{self, Kind};
 use crate::{Condition, Reg, Value};
@@ -181,7 +182,7 @@ impl Emitter<'_> {
 
     pub fn select(&mut self, condition: Condition, mut values: [Value; 2]) -> Result<Reg> {
         let ty = Value::common_type(&values);
-        let Condition { predicate, negated } = self.condition(condition)?;
+        let Predicate { register: predicate, negated } = self.condition(condition)?;
         if negated {
             values.reverse();
         }

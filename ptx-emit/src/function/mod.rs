@@ -9,8 +9,10 @@ mod control;
 mod convert;
 mod draft;
 mod emitter;
+mod guarded;
 mod instrument;
 mod logic;
+mod loops;
 mod memory;
 mod signature;
 
@@ -25,11 +27,13 @@ use crate::mark::Mark;
 use crate::names::ShortName;
 use crate::{ModuleBuilder, Reg, SourceFile, Value};
 pub use compare::Relation;
-pub use control::{Guarded, If, Label, Loop};
+pub use control::{If, Label};
 pub(crate) use draft::Draft;
 use emitter::Emitter;
 pub(crate) use emitter::expect_type;
+pub use guarded::Guarded;
 pub use instrument::edit_with_builder;
+pub use loops::Loop;
 
 /// Builds a kernel or device function. It is a handle that can be copied, so calls nest and closures share it.
 ///
@@ -116,6 +120,13 @@ impl<'m> FunctionBuilder<'m> {
     pub fn var(self, ty: Type, value: impl Into<Value>) -> Reg {
         let value = value.into();
         self.compute(ty, |emitter| emitter.copy(ty, value))
+    }
+
+    /// The value in a register: its own if it is one, or else a fresh one of the constant's type.
+    #[track_caller]
+    pub fn to_reg(self, value: impl Into<Value>) -> Reg {
+        let value = value.into();
+        self.compute(value.ty(), |emitter| emitter.register(value.ty(), value))
     }
 
     /// Overwrites a register.

@@ -2,7 +2,7 @@
 
 use ptx_ast::meaning::{ResolvedForm, Slot};
 use ptx_ast::tables::{Accepts, Literals};
-use ptx_ast::{Address, Expr, FloatKind, Instruction, Operand, Type, Visit, visit};
+use ptx_ast::{Address, Expr, FloatKind, Instruction, Name, Operand, Statement, Type, Visit, VisitMut, visit};
 use ptx_check::codes;
 
 use crate::Value;
@@ -83,6 +83,25 @@ impl Emitter<'_> {
             }
             _ => self.fit_constant(whole, operand, author),
         }
+    }
+
+    /// Puts the constants that no literal stands for in registers.
+    #[cold]
+    pub(super) fn replace_stand_ins(&mut self, statement: &mut Statement) -> Result<()> {
+        struct Replace<'a, 'e>(&'a mut Emitter<'e>, Result<()>);
+
+        impl VisitMut for Replace<'_, '_> {
+            fn visit_name_mut(&mut self, name: &mut Name) {
+                match Value::behind(name).map(|constant| self.0.copy(constant.ty(), constant)) {
+                    Some(Ok(register)) => *name = register.plain_name(),
+                    Some(Err(fault)) => self.1 = Err(fault),
+                    None => {}
+                }
+            }
+        }
+        let mut replace = Replace(self, Ok(()));
+        replace.visit_statement_mut(statement);
+        replace.1
     }
 
     /// Only a register of 64 bits has room for an offset of more than 32.

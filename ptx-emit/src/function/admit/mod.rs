@@ -93,6 +93,9 @@ impl Emitter<'_> {
 
     /// Appends an instruction whose names have been claimed, after what prepares its operands in fresh registers.
     fn lower(&mut self, mut statement: Statement, found: &Found, author: Author) -> Result<()> {
+        if found.stand_ins {
+            self.replace_stand_ins(&mut statement)?;
+        }
         if let StatementKind::Instruction { guard, instruction } = &mut statement.kind {
             if let Some(pieces) = self.reshape_transfer(instruction)? {
                 let lower = |piece| self.lower(self.placed(guard.as_deref().cloned(), piece), found, author);

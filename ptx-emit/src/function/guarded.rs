@@ -1,0 +1,84 @@
+//! Actions under a guard.
+
+use ptx_ast::instructions::Ret;
+use ptx_ast::{Instruction, StatementKind};
+
+use super::{Emitter, FunctionBuilder};
+use crate::error::{Fault, Result};
+use crate::{Condition, Label, Ptr, Reg, Value};
+
+/// Emits one action under a guard: `@p` or `@!p`.
+#[derive(Clone, Copy, Debug)]
+#[must_use]
+pub struct Guarded<'m> {
+    function: FunctionBuilder<'m>,
+    condition: Condition,
+}
+
+impl Guarded<'_> {
+    /// [`FunctionBuilder::emit`] under the guard.
+    #[track_caller]
+    pub fn emit(self, instruction: impl Into<Instruction>) {
+        let instruction = instruction.into();
+        self.function.attempt(|emitter| {
+            let guard = emitter.condition(self.condition)?.guard();
+            emitter.admit(Some(guard), instruction)
+        });
+    }
+
+    /// [`FunctionBuilder::assign`] under the guard.
+    #[track_caller]
+    pub fn assign(self, register: Reg, value: impl Into<Value>) {
+        let value = value.into();
+        self.guard(|emitter| emitter.assign(register, value));
+    }
+
+    /// [`FunctionBuilder::store`] under the guard.
+    #[track_caller]
+    pub fn store(self, pointer: Ptr, value: impl Into<Value>) {
+        let value = value.into();
+        self.guard(|emitter| emitter.store(pointer, value));
+    }
+
+    /// [`FunctionBuilder::branch`] under the guard.
+    #[track_caller]
+    pub fn branch(self, label: Label) {
+        self.guard(|emitter| emitter.branch(label));
+    }
+
+    /// Returns under the guard, from a kernel or a function without return values.
+    #[track_caller]
+    pub fn ret(self) {
+        self.guard(|emitter| match emitter.draft.prototype.results.iter().map(|slot| slot.fields.len()).sum() {
+            0 => {
+                emitter.push(Ret::new());
+                Ok(())
+            }
+            wanted => Err(Fault::count("`ret`", wanted, 0).help("return them inside `if_then`")),
+        });
+    }
+
+    #[track_caller]
+    fn guard(self, action: impl FnOnce(&mut Emitter) -> Result<()>) {
+        self.function.attempt(|emitter| emitter.guarded(self.condition, action));
+    }
+}
+
+impl<'m> FunctionBuilder<'m> {
+    /// Guards one action by a predicate `p` or its opposite `!p`.
+    pub fn when(self, condition: impl Into<Condition>) -> Guarded<'m> {
+        Guarded { function: self, condition: condition.into() }
+    }
+}
+
+impl Emitter<'_> {
+    /// Guards the last instruction of an action. Any before it only prepare its operands in fresh registers.
+    pub fn guarded(&mut self, condition: Condition, action: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let condition = self.condition(condition)?;
+        action(self)?;
+        if let Some(StatementKind::Instruction { guard, .. }) = self.draft.body.last_mut().map(|last| &mut last.kind) {
+            *guard = Some(Box::new(condition.guard()));
+        }
+        Ok(())
+    }
+}
