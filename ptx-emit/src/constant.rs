@@ -166,11 +166,14 @@ impl Number {
 
     #[cold]
     pub fn wrong_kind(self, ty: Type) -> Fault {
+        if self == Self::BadLanes {
+            return Fault::new(
+                codes::OPERAND_TYPE,
+                "`Value::packed` needs a packed type, and one number for each lane",
+            );
+        }
         let fault = Fault::new(codes::OPERAND_TYPE, format!("the constant {self} is not a `{ty}` value"));
         match Kind::of(ty) {
-            _ if self == Self::BadLanes => {
-                fault.help("`Value::packed` takes a packed type, and a number for each lane")
-            }
             Kind::Packed => fault.help("use `pack`, `convert` or `bitcast`"),
             Kind::Bits if ty == Type::B32 && self.literal() == Literals::DOUBLE => fault.help("write it as an `f32`"),
             _ => fault,

@@ -6,6 +6,8 @@ use std::panic::Location;
 use ptx_ast::{Diagnostic, Name, Origin, Type};
 use ptx_check::codes;
 
+use crate::{Reg, Value};
+
 /// The line of Rust that called the builder.
 pub(crate) type Caller = &'static Location<'static>;
 
@@ -41,12 +43,19 @@ impl std::error::Error for BuildError {}
 
 /// A mistake that has no place yet. The box keeps results small.
 #[derive(Debug)]
-pub(crate) struct Fault(Box<Diagnostic>);
+pub(crate) struct Fault(Box<Parts>);
+
+#[derive(Debug)]
+struct Parts {
+    diagnostic: Diagnostic,
+    /// The register that is at fault.
+    subject: Option<Reg>,
+}
 
 impl Fault {
     #[cold]
     pub fn new(code: &'static str, message: impl Into<String>) -> Self {
-        Self(Box::new(Diagnostic::error(code, Origin::Unknown, message)))
+        Diagnostic::error(code, Origin::Unknown, message).into()
     }
 
     /// An operation has no meaning for a type.
@@ -80,28 +89,47 @@ impl Fault {
     }
 
     pub fn help(mut self, help: impl Into<String>) -> Self {
-        self.0.help = Some(help.into());
+        self.0.diagnostic.help = Some(help.into());
         self
     }
 
     pub fn related(mut self, origin: Origin, label: &str) -> Self {
-        self.0.related = Some((origin, label.into()));
+        self.0.diagnostic.related = Some((origin, label.into()));
         self
     }
 
     pub fn excerpt(mut self, text: &str) -> Self {
-        self.0.excerpt = Some(text.into());
+        self.0.diagnostic.excerpt = Some(text.into());
         self
     }
 
     pub fn at(mut self, caller: Caller) -> Diagnostic {
-        self.0.origin = Origin::Rust(caller);
-        *self.0
+        self.0.diagnostic.origin = Origin::Rust(caller);
+        self.0.diagnostic
+    }
+
+    pub fn about(mut self, register: impl Into<Option<Reg>>) -> Self {
+        self.0.subject = self.0.subject.or(register.into());
+        self
+    }
+
+    /// Makes a complaint about a type one about the first of these values that has it.
+    #[cold]
+    pub fn among(self, values: &[Value]) -> Self {
+        let Diagnostic { code, message, .. } = &self.0.diagnostic;
+        let is_named =
+            |register: &Reg| *code == codes::OPERAND_TYPE && message.contains(&format!("`{}`", register.ty()));
+        let found = values.iter().filter_map(|value| value.as_reg()).find(is_named);
+        self.about(found)
+    }
+
+    pub fn subject(&self) -> Option<Reg> {
+        self.0.subject
     }
 }
 
 impl From<Diagnostic> for Fault {
     fn from(diagnostic: Diagnostic) -> Self {
-        Self(Box::new(diagnostic))
+        Self(Box::new(Parts { diagnostic, subject: None }))
     }
 }

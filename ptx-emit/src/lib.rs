@@ -19,6 +19,7 @@
 //! ```
 
 mod aggregate;
+mod alignment;
 mod condition;
 mod constant;
 mod data;
@@ -38,7 +39,7 @@ pub use aggregate::Aggregate;
 pub use condition::{Condition, LoopCondition};
 pub use data::{Data, Global};
 pub use error::BuildError;
-pub use function::{FunctionBuilder, Guarded, If, Label, Loop, Relation, edit_with_builder};
+pub use function::{Argument, Assign, FunctionBuilder, Guarded, If, Label, Loop, Relation, Select, edit_with_builder};
 pub use list::List;
 pub use module::{ModuleBuilder, SourceFile};
 pub use pointer::Ptr;

@@ -1,10 +1,11 @@
-//! What a handle leaves on its name when it becomes an operand: who made it, and a pointer's state space.
+//! What a handle leaves on its name when it becomes an operand: who made it, and what is known of a pointer.
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use ptx_ast::{Modifier, Name, Operand, StateSpace, VisitMut, glue, visit_mut};
 use ptx_check::codes;
 
+use crate::alignment::Align;
 use crate::error::{Fault, Result};
 
 /// An identity for a function or module, which is not repeated before sixteen million others.
@@ -18,8 +19,8 @@ pub(crate) fn fresh_owner() -> u32 {
 pub(crate) enum Mark {
     /// A register or label of a function.
     Local(u32),
-    /// The register of a pointer into a state space, where `None` is generic.
-    Pointer(u32, Option<StateSpace>),
+    /// The register of a pointer into a state space, where `None` is generic, with its alignment.
+    Pointer(u32, Option<StateSpace>, Align),
     /// A function or variable of a module.
     Item(u32),
     /// A constant that has yet to be put in a register.
@@ -32,7 +33,9 @@ impl Mark {
         let (owner, kind) = match self {
             Self::Local(owner) => (owner, 0),
             Self::Item(owner) => (owner, 1),
-            Self::Pointer(owner, space) => (owner, space.map_or(2, |space| 3 + space.index() as u32)),
+            Self::Pointer(owner, space, align) => {
+                (owner, (1 + u32::from(glue::encode(space))) << 3 | u32::from(align.0))
+            }
             Self::Constant => (0, 1),
         };
         glue::marked(name, owner << 8 | kind)
@@ -46,8 +49,11 @@ impl Mark {
             (0, _) => Self::Constant,
             (owner, 0) => Self::Local(owner),
             (owner, 1) => Self::Item(owner),
-            (owner, 2) => Self::Pointer(owner, None),
-            (owner, kind) => Self::Pointer(owner, Some(StateSpace::ALL[usize::from(kind - 3)])),
+            (owner, kind) => Self::Pointer(
+                owner,
+                StateSpace::ALL.get(usize::from(kind >> 3).wrapping_sub(2)).copied(),
+                Align(kind & 7),
+            ),
         })
     }
 }
@@ -55,7 +61,7 @@ impl Mark {
 /// The state space of the pointer that an operand was made from, if it was.
 #[inline]
 pub(crate) fn pointer_space(operand: &Operand) -> Option<Option<StateSpace>> {
-    if let Mark::Pointer(_, space) = Mark::of(operand.as_address()?.base.as_ref()?)? { Some(space) } else { None }
+    if let Mark::Pointer(_, space, _) = Mark::of(operand.as_address()?.base.as_ref()?)? { Some(space) } else { None }
 }
 
 /// Takes all marks off a part of the tree.
@@ -89,6 +95,8 @@ pub(crate) struct Found {
     pub handles: bool,
     pub pointers: bool,
     pub constants: bool,
+    /// Whether an address has an offset.
+    pub offsets: bool,
     pub stand_ins: bool,
     /// The functions and variables of the module.
     pub items: Vec<Name>,
@@ -128,7 +136,7 @@ impl VisitMut for Claim<'_> {
         let Some(mark) = Mark::of(name) else { return };
         self.found.handles = true;
         match mark {
-            Mark::Pointer(owner, _) if self.is_function(owner) => return self.found.pointers = true,
+            Mark::Pointer(owner, ..) if self.is_function(owner) => return self.found.pointers = true,
             Mark::Constant => return self.found.stand_ins = true,
             Mark::Local(owner) if self.is_function(owner) => {}
             Mark::Item(owner) if owner == self.module => self.found.items.push(Name::new(name.as_str())),
@@ -150,7 +158,9 @@ impl VisitMut for Claim<'_> {
         match operand {
             Operand::Name(name) => return self.visit_name_mut(name),
             Operand::Int(_) | Operand::Float(_) | Operand::Expr(_) | Operand::Offset(_) => self.found.constants = true,
-            Operand::Address(address) => self.found.constants |= address.offset.is_some(),
+            Operand::Address(address) if address.offset.is_some() => {
+                (self.found.constants, self.found.offsets) = (true, true)
+            }
             _ => {}
         }
         visit_mut::visit_operand_mut(self, operand);

@@ -25,6 +25,12 @@ impl Prototype {
         self
     }
 
+    /// Adds a parameter that takes the address of a [`Ptr`](crate::Ptr) in a state space, where `None` is generic.
+    pub fn pointer_param(mut self, space: impl Into<Option<StateSpace>>) -> Self {
+        self.parameters.push(Slot::pointer(Type::U64, space.into()));
+        self
+    }
+
     /// Adds a C structure that is passed by value. A call gives one argument for each field.
     pub fn struct_param(self, fields: &[Type]) -> Self {
         self.aggregate_param(&Aggregate::new(fields))
@@ -123,6 +129,8 @@ pub(crate) struct Field {
     pub offset: u64,
     /// The type of each access: `stored`, or that of the equal pieces in which it is moved.
     pub piece: Type,
+    /// The state space in which it takes the address of a pointer.
+    pub space: Option<StateSpace>,
 }
 
 impl Field {
@@ -132,7 +140,7 @@ impl Field {
         const WIDEST: u32 = 8;
         let bytes = 1 << offset.trailing_zeros().min(align.max(1).ilog2()).min(WIDEST.ilog2());
         let piece = Type::untyped(8 * bytes).filter(|_| bytes < types::size(stored)).unwrap_or(stored);
-        Self { ty, stored, offset, piece }
+        Self { ty, stored, offset, piece, space: None }
     }
 
     /// The offset of each access.
@@ -155,6 +163,13 @@ impl Slot {
         }
     }
 
+    /// An `address` in a state space.
+    pub fn pointer(address: Type, space: Option<StateSpace>) -> Self {
+        let mut slot = Self::scalar(address);
+        slot.fields.iter_mut().for_each(|field| field.space = space);
+        slot
+    }
+
     /// A scalar of a kernel, which has the size that it has on the host.
     pub fn kernel_scalar(ty: Type) -> Self {
         let stored = types::stored(ty);
@@ -166,7 +181,7 @@ impl Slot {
     }
 
     fn plain(declared: Type, ty: Type, stored: Type) -> Self {
-        let fields = vec![Field { ty, stored, offset: 0, piece: stored }];
+        let fields = vec![Field { ty, stored, offset: 0, piece: stored, space: None }];
         Self { storage: Storage::new(StateSpace::Param, declared), length: None, fields, by_reference: false }
     }
 
@@ -211,7 +226,7 @@ impl Slot {
         let word = [Type::B64, Type::B32, Type::B16].into_iter().find(is_word).filter(|_| storage.ty == Type::B8);
         let ty = word.unwrap_or(storage.ty);
         let field = |offset| match storage.space {
-            StateSpace::Reg => Field { ty, stored: ty, offset, piece: ty },
+            StateSpace::Reg => Field { ty, stored: ty, offset, piece: ty, space: None },
             _ => Field::new(ty, ty, offset, types::size(ty)),
         };
         let fields = (0..bytes.into()).step_by(types::size(ty) as usize).map(field).collect();

@@ -1,8 +1,9 @@
 //! What a compiler needs that keeps its values in tables and can fail.
 
 use ptx::ast::Operand;
+use ptx::ast::StateSpace::{Global, Shared};
 use ptx::ast::Type::*;
-use ptx::emit::{Condition, FunctionBuilder, Reg, Value};
+use ptx::emit::{Condition, Data, FunctionBuilder, Prototype, Reg, Value};
 use ptx::instructions::{Add, Mov, Selp};
 
 use crate::{emitted, refusal};
@@ -68,4 +69,58 @@ fn every_closure_can_fail_and_leaves_no_other_error() {
         assert_ne!(emitted("sm_90", |k| assert_eq!(lower(k, failing), expected)), "refused");
     }
     assert!(refusal(|k| k.do_while(|| Ok::<_, ()>(k.reg(U32)))).starts_with("operand-type"));
+}
+
+#[test]
+fn a_pointer_is_assigned() {
+    let moved = emitted("sm_90", |k| {
+        let cursor = k.index(k.global_param("x", F32).at(2), k.reg(U32));
+        k.when(k.reg(Pred)).assign(cursor, cursor.at(3));
+        k.load(cursor)
+    });
+    let expected = "add.s64 %rd2, %rd1, 12; @%p0 mov.u64 %rd1, %rd2; ld.global.f32 %f0, [%rd1+8];";
+    assert!(moved.ends_with(expected), "{moved}");
+
+    let tile = |k: FunctionBuilder| k.declare(Data::shared("tile", F32).array(8));
+    let generic = emitted("sm_90", |k| k.assign(k.pointer_param("any", None, F32, 4), tile(k)));
+    assert!(generic.ends_with("cvta.shared.u64 %rd2, %rd1; mov.u64 %rd0, %rd2;"), "{generic}");
+    assert!(refusal(|k| k.assign(tile(k), k.global_param("x", F32))).starts_with("state-space"));
+    assert!(refusal(|k| k.assign(k.global_param("x", U32), k.global_param("y", F32))).starts_with("operand-type"));
+    // It would move `x` itself, unlike the same call with a register for an index.
+    let view = refusal(|k| k.assign(k.index(k.global_param("x", F32), 0), k.global_param("y", F32)));
+    assert!(view.contains("shares its register"), "{view}");
+}
+
+#[test]
+fn a_pointer_is_selected() {
+    let same = emitted("sm_90", |k| {
+        let tile = k.declare(Data::shared("tile", F32).array(8));
+        k.load(k.select(!k.reg(Pred), tile, tile.at(4)))
+    });
+    assert!(same.ends_with("add.s32 %r2, %r0, 16; selp.u32 %r3, %r2, %r1, %p0; ld.shared.f32 %f0, [%r3];"), "{same}");
+    let mixed = emitted("sm_90", |k| {
+        k.load(k.select(k.reg(Pred), k.declare(Data::local("frame", F32)), k.global_param("x", F32)))
+    });
+    assert!(mixed.contains("cvta.local") && mixed.contains("cvta.global") && mixed.contains("ld.f32"), "{mixed}");
+    // The result of two numbers has a type before theirs is settled.
+    emitted("sm_90", |k| assert_eq!(k.select(true, 1, 2).ty(), S32));
+}
+
+#[test]
+fn a_pointer_is_passed_in_the_space_of_its_parameter() {
+    let pass = |prototype: Prototype| {
+        emitted("sm_90", |k| k.call(k.module().extern_function("f", &prototype), [k.declare(Data::shared("s", U32))]))
+    };
+    assert!(pass(Prototype::new(&[U64])).contains("cvta.shared.u64 %rd1, %rd0; st.param.u64 [$arg0], %rd1;"));
+    assert!(
+        pass(Prototype::default().pointer_param(Shared)).contains("cvt.u64.u32 %rd0, %r1; st.param.u64 [$arg0], %rd0;")
+    );
+    assert_eq!([pass(Prototype::default().pointer_param(Global)), pass(Prototype::new(&[U32]))], ["refused"; 2]);
+
+    let wrong_space = refusal(|k| {
+        let f = k.module().function("f").returns(&[U64]);
+        f.ret([f.index(f.global_param("x", F32), f.param("n", U32))]);
+        k.call(f, (k.pointer_param("any", None, F32, 4), 1))
+    });
+    assert_eq!(wrong_space, "state-space: a `.global` pointer is needed, but this one is generic");
 }

@@ -148,3 +148,18 @@ fn inline_assembly() {
 fn unknown_target() {
     insta::assert_snapshot!(messages(ModuleBuilder::new("sm_91")));
 }
+
+#[test]
+fn the_same_register_in_two_functions_has_two_makers() {
+    let module = ModuleBuilder::new("sm_75");
+    let (f, g) = (module.function("f"), module.function("g"));
+    let first = f.reg(U32);
+    let second = g.var(U32, 1);
+    for (k, n) in [(g, second), (f, first)] {
+        k.emit(Add::new(F32, k.reg(F32), n, n));
+    }
+    let text = messages(module);
+    let notes: Vec<_> = text.lines().filter_map(|line| line.split_once("`%r0` was made here: let ")).collect();
+    let makers: Vec<_> = notes.iter().map(|note| note.1.split(' ').next().unwrap()).collect();
+    assert_eq!(makers, ["first", "second"], "{text}");
+}

@@ -1,5 +1,6 @@
 //! The builder, as a user of the crate `ptx` sees it.
 
+mod alignment;
 mod back_end;
 mod calls;
 mod constants;

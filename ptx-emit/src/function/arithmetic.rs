@@ -73,7 +73,7 @@ operations! {
 impl FunctionBuilder<'_> {
     #[track_caller]
     fn arithmetic(self, operation: Arithmetic, values: &[Value]) -> Reg {
-        self.compute(Value::common_type(values), |emitter| emitter.arithmetic(operation, values))
+        self.operate(Value::common_type(values), values, |emitter| emitter.arithmetic(operation, values))
     }
 }
 

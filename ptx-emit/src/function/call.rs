@@ -2,6 +2,7 @@
 
 use ptx_ast::instructions::{Call, Cvta, Ret, St};
 use ptx_ast::{Address, CallPrototype, Declaration, Name, Operand, Parameter, StateSpace, Storage, Type, Variable};
+use ptx_check::codes;
 
 use super::draft::{LABELS, PARAMETERS};
 use super::emitter::written_type;
@@ -9,7 +10,30 @@ use super::{Emitter, FunctionBuilder};
 use crate::error::{Fault, Result};
 use crate::prototype::{Field, Slot};
 use crate::value::Checked;
-use crate::{Callee, List, Prototype, Reg, Value, types};
+use crate::{Callee, List, Prototype, Ptr, Reg, Value, types};
+
+/// What a call passes or returns: all that converts into a [`Value`], or a [`Ptr`].
+///
+/// A pointer gives its address in the state space of its `pointer_param`, and its generic address anywhere else.
+#[derive(Clone, Copy, Debug)]
+pub enum Argument {
+    /// A register or a constant.
+    Value(Value),
+    /// A pointer.
+    Pointer(Ptr),
+}
+
+impl<T: Into<Value>> From<T> for Argument {
+    fn from(value: T) -> Self {
+        Self::Value(value.into())
+    }
+}
+
+impl From<Ptr> for Argument {
+    fn from(pointer: Ptr) -> Self {
+        Self::Pointer(pointer)
+    }
+}
 
 /// The function with the parameters and return values that it has so far.
 impl From<FunctionBuilder<'_>> for Callee {
@@ -21,7 +45,7 @@ impl From<FunctionBuilder<'_>> for Callee {
 impl FunctionBuilder<'_> {
     /// Calls a function, and gives its return values.
     #[track_caller]
-    pub fn call(self, callee: impl Into<Callee>, arguments: impl List<Value>) -> Vec<Reg> {
+    pub fn call(self, callee: impl Into<Callee>, arguments: impl List<Argument>) -> Vec<Reg> {
         let (Callee { name, prototype }, arguments) = (callee.into(), arguments.into_vec());
         self.compute_all(&result_types(&prototype), |emitter| {
             let name = emitter.own_name(&name)?;
@@ -41,7 +65,7 @@ impl FunctionBuilder<'_> {
 
     /// Calls the function at an address, which has this prototype, and gives its return values.
     #[track_caller]
-    pub fn call_indirect(self, address: Reg, prototype: &Prototype, arguments: impl List<Value>) -> Vec<Reg> {
+    pub fn call_indirect(self, address: Reg, prototype: &Prototype, arguments: impl List<Argument>) -> Vec<Reg> {
         let arguments = arguments.into_vec();
         self.compute_all(&result_types(prototype), |emitter| {
             emitter.own(address)?;
@@ -51,7 +75,7 @@ impl FunctionBuilder<'_> {
 
     /// Returns these values: `()` for none. A function without return values also returns at its end.
     #[track_caller]
-    pub fn ret(self, values: impl List<Value>) {
+    pub fn ret(self, values: impl List<Argument>) {
         let values = values.into_vec();
         self.attempt(|emitter| {
             emitter.draft.returns.iter_mut().for_each(|(_, has_returned)| *has_returned = true);
@@ -78,7 +102,13 @@ fn result_types(prototype: &Prototype) -> Vec<Type> {
 
 impl Emitter<'_> {
     /// Conversions stay outside the block, since nothing may part the stores and loads from their call.
-    fn call(&mut self, target: &Name, is_indirect: bool, prototype: &Prototype, values: &[Value]) -> Result<Vec<Reg>> {
+    fn call(
+        &mut self,
+        target: &Name,
+        is_indirect: bool,
+        prototype: &Prototype,
+        values: &[Argument],
+    ) -> Result<Vec<Reg>> {
         let what = if is_indirect { "the prototype".into() } else { format!("`{target}`") };
         let mut operands = self.prepare_slots(&what, &prototype.parameters, values)?;
         for (slot, operands) in prototype.parameters.iter().zip(&mut operands).filter(|(slot, _)| slot.by_reference) {
@@ -145,7 +175,7 @@ impl Emitter<'_> {
     }
 
     /// For each slot, the operands that write its pieces.
-    fn prepare_slots(&mut self, what: &str, slots: &[Slot], values: &[Value]) -> Result<Vec<Vec<Checked>>> {
+    fn prepare_slots(&mut self, what: &str, slots: &[Slot], values: &[Argument]) -> Result<Vec<Vec<Checked>>> {
         let wanted = fields(slots).count();
         if values.len() != wanted {
             return Err(Fault::count(what, wanted, values.len()));
@@ -153,7 +183,8 @@ impl Emitter<'_> {
         let mut values = values.iter();
         let prepare = |slot: &Slot| {
             let mut operands = Vec::new();
-            for (field, &value) in slot.fields.iter().zip(&mut values) {
+            for (field, &argument) in slot.fields.iter().zip(&mut values) {
+                let value = self.argument(field, argument)?;
                 if field.piece == field.stored {
                     operands.push(self.prepare(field.ty, field.stored, value)?);
                 } else {
@@ -164,6 +195,20 @@ impl Emitter<'_> {
             Ok(operands)
         };
         slots.iter().map(prepare).collect()
+    }
+
+    fn argument(&mut self, field: &Field, argument: Argument) -> Result<Value> {
+        let pointer = match argument {
+            Argument::Value(value) => return Ok(value),
+            Argument::Pointer(pointer) => pointer,
+        };
+        let address = self.module.address_type;
+        if types::unsigned(field.ty) != address || !types::is_integer(field.ty) {
+            let message = format!("a `{}` value is needed, but this is a pointer", field.ty);
+            return Err(Fault::new(codes::OPERAND_TYPE, message).help("`address_value` gives its address as it is"));
+        }
+        let value = self.address_in(field.space, pointer)?;
+        Ok(self.restore(address, value)?.view(field.ty).into())
     }
 
     fn write_slot(&mut self, base: &Name, space: Option<StateSpace>, slot: &Slot, operands: &[Checked]) {

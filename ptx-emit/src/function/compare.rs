@@ -92,7 +92,7 @@ impl FunctionBuilder<'_> {
     #[track_caller]
     pub fn compare(self, relation: Relation, a: impl Into<Value>, b: impl Into<Value>) -> Reg {
         let values = [a.into(), b.into()];
-        self.compute(Type::Pred, |emitter| emitter.compare(relation, &values))
+        self.operate(Type::Pred, &values, |emitter| emitter.compare(relation, &values))
     }
 
     shorthands!(eq Eq "==", ne Ne "!=", lt Lt "<", le Le "<=", gt Gt ">", ge Ge ">=");

@@ -21,28 +21,28 @@ impl FunctionBuilder<'_> {
     #[track_caller]
     pub fn convert(self, ty: Type, value: impl Into<Value>) -> Reg {
         let value = value.into();
-        self.compute(ty, |emitter| emitter.convert(ty, value))
+        self.operate(ty, &[value], |emitter| emitter.convert(ty, value))
     }
 
     /// The same bits as another type of the same size.
     #[track_caller]
     pub fn bitcast(self, ty: Type, value: impl Into<Value>) -> Reg {
         let value = value.into();
-        self.compute(ty, |emitter| emitter.bitcast(ty, value))
+        self.operate(ty, &[value], |emitter| emitter.bitcast(ty, value))
     }
 
     /// Two or four values of one type side by side in a `ty`, the first in the lowest bits.
     #[track_caller]
     pub fn pack(self, ty: Type, parts: impl List<Value>) -> Reg {
         let parts = parts.into_vec();
-        self.compute(ty, |emitter| emitter.pack(ty, &parts))
+        self.operate(ty, &parts, |emitter| emitter.pack(ty, &parts))
     }
 
     /// A value cut into two or four parts of type `ty`, the lowest bits first.
     #[track_caller]
     pub fn unpack(self, ty: Type, value: impl Into<Value>) -> Vec<Reg> {
         let value = value.into();
-        self.compute_all(&[ty; 4], |emitter| emitter.unpack(ty, value))
+        self.compute_all(&[ty; 4], |emitter| emitter.unpack(ty, value).map_err(|fault| fault.among(&[value])))
     }
 }
 

@@ -10,6 +10,7 @@ use ptx_check::codes;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::control::LabelState;
+use crate::alignment::Alignment;
 use crate::error::{Caller, Fault, Result};
 use crate::mark::{Mark, Unmark, fresh_owner};
 use crate::module::{Change, Shared};
@@ -42,7 +43,9 @@ pub(crate) struct Draft {
     room: usize,
     /// The final `ret` or `exit` of a resumed function.
     epilogue: Vec<Statement>,
-    pub(super) series: [Option<(Series, Caller)>; PARAMETERS + 1],
+    /// Each with the line that made each of its names.
+    pub(super) series: [Option<(Series, Vec<Caller>)>; PARAMETERS + 1],
+    pub(super) alignment: Alignment,
     pub(super) labels: Vec<LabelState>,
     /// The user's names.
     pub(super) symbols: Scopes,
@@ -83,6 +86,7 @@ impl Draft {
             room: 0,
             epilogue,
             series,
+            alignment: Alignment::default(),
             labels,
             symbols,
             prefixes,
@@ -198,6 +202,7 @@ impl Draft {
 
     pub fn finish(mut self, module: &mut Shared) -> Item {
         self.report_hidden_names(module);
+        module.errors.extend(std::mem::take(&mut self.alignment).faults());
         self.body.append(&mut self.epilogue);
         for label in &self.labels {
             if let Some((error, stand_in)) = label.missing() {
@@ -218,8 +223,11 @@ impl Draft {
             self.body.push(Statement::placed(end.into(), origin, Spacing::NewLine));
         }
 
+        let makers = module.makers.entry(self.head.kind.name.clone()).or_default();
         let registers = self.series.into_iter().zip(REGISTER_CLASSES).filter_map(|(series, (ty, _))| {
-            let (Series { prefix, count, .. }, caller) = series?;
+            let (Series { prefix, count, .. }, lines) = series?;
+            let caller = *lines.first()?;
+            makers.push((prefix.clone(), lines));
             let declaration = Declaration::new(Storage::new(StateSpace::Reg, ty), Variable::range(prefix, count));
             Some(Statement::placed(declaration.into(), Origin::Rust(caller), Spacing::NewLine))
         });

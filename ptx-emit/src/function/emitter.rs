@@ -8,7 +8,7 @@ use super::Draft;
 use super::draft::{LABELS, PARAMETERS};
 use crate::condition::Predicate;
 use crate::error::{Caller, Fault, Result};
-use crate::module::Shared;
+use crate::module::{Shared, made_at};
 use crate::names::{ShortName, without_number};
 use crate::types::{self, Kind, REGISTER_CLASSES};
 use crate::value::{Checked, Source};
@@ -34,19 +34,30 @@ fn wrong_type(wanted: Type, value: &Value) -> Fault {
         Source::Number(number) => format!("the constant {number}"),
     };
     let message = format!("a `{wanted}` value is needed, but {what} is `{}`", value.ty());
-    Fault::new(codes::OPERAND_TYPE, message).help("`convert` keeps a value, and `bitcast` keeps its bits")
+    Fault::new(codes::OPERAND_TYPE, message)
+        .help("`convert` keeps a value, and `bitcast` keeps its bits")
+        .about(value.as_reg())
 }
 
 impl Emitter<'_> {
     #[inline]
     pub fn report<T>(&mut self, result: Result<T>) -> Option<T> {
-        self.module.report(result, self.caller)
+        result.map_err(|fault| self.keep(fault)).ok()
+    }
+
+    #[cold]
+    fn keep(&mut self, fault: Fault) {
+        let subject = fault.subject().filter(|register| register.owner() == self.draft.id);
+        let mut error = fault.at(self.caller);
+        let series = self.draft.series.iter().flatten().map(|(series, makers)| (&series.prefix, &makers[..]));
+        error.related = error.related.or_else(|| made_at(&subject?.plain_name(), series));
+        self.module.errors.push(error);
     }
 
     /// Reports a fault, and gives a register in place of the result.
     #[cold]
     pub fn recover(&mut self, fault: Fault, ty: Type) -> Reg {
-        self.report::<()>(Err(fault));
+        self.keep(fault);
         self.placeholder(ty)
     }
 
@@ -65,7 +76,10 @@ impl Emitter<'_> {
     #[inline(always)]
     pub fn fresh_name(&mut self, series: usize) -> Result<ShortName> {
         match &mut self.draft.series[series] {
-            Some((series, _)) => series.next(),
+            Some((series, makers)) => {
+                makers.push(self.caller);
+                series.next()
+            }
             None => self.start_series(series),
         }
     }
@@ -78,7 +92,7 @@ impl Emitter<'_> {
             class => REGISTER_CLASSES[class].1,
         };
         let series = self.draft.prefixes.series(&mut self.module.prefixes, base)?;
-        self.draft.series[index].insert((series, self.caller)).0.next()
+        self.draft.series[index].insert((series, vec![self.caller])).0.next()
     }
 
     #[inline(always)]

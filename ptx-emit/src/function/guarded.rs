@@ -5,7 +5,7 @@ use ptx_ast::{Instruction, StatementKind};
 
 use super::{Emitter, FunctionBuilder};
 use crate::error::{Fault, Result};
-use crate::{Condition, Label, Ptr, Reg, Value};
+use crate::{Assign, Condition, Label, Ptr, Value};
 
 /// Emits one action under a guard: `@p` or `@!p`.
 #[derive(Clone, Copy, Debug)]
@@ -28,9 +28,8 @@ impl Guarded<'_> {
 
     /// [`FunctionBuilder::assign`] under the guard.
     #[track_caller]
-    pub fn assign(self, register: Reg, value: impl Into<Value>) {
-        let value = value.into();
-        self.guard(|emitter| emitter.assign(register, value));
+    pub fn assign<T>(self, place: impl Assign<T>, value: T) {
+        place.assign_in(self.function, Some(self.condition), value);
     }
 
     /// [`FunctionBuilder::store`] under the guard.
@@ -72,6 +71,14 @@ impl<'m> FunctionBuilder<'m> {
 }
 
 impl Emitter<'_> {
+    #[inline]
+    pub fn guarded_if(&mut self, guard: Option<Condition>, action: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        match guard {
+            Some(condition) => self.guarded(condition, action),
+            None => action(self),
+        }
+    }
+
     /// Guards the last instruction of an action. Any before it only prepare its operands in fresh registers.
     pub fn guarded(&mut self, condition: Condition, action: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         let condition = self.condition(condition)?;

@@ -8,7 +8,7 @@ use super::{Emitter, FunctionBuilder};
 use crate::condition::Predicate;
 use crate::error::{Fault, Result};
 use crate::types::{self, Kind};
-use crate::{Condition, Reg, Value};
+use crate::{Condition, Reg, Select, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Logic {
@@ -53,7 +53,7 @@ impl FunctionBuilder<'_> {
     #[track_caller]
     pub fn shl(self, a: impl Into<Value>, amount: impl Into<Value>) -> Reg {
         let (a, amount) = (a.into(), amount.into());
-        self.compute(a.ty(), |emitter| emitter.shift(true, a, amount))
+        self.operate(a.ty(), &[a, amount], |emitter| emitter.shift(true, a, amount))
     }
 
     /// `a >> amount`, which copies the sign of a signed `a`. The amount is as for [`shl`](Self::shl).
@@ -61,26 +61,26 @@ impl FunctionBuilder<'_> {
     #[track_caller]
     pub fn shr(self, a: impl Into<Value>, amount: impl Into<Value>) -> Reg {
         let (a, amount) = (a.into(), amount.into());
-        self.compute(a.ty(), |emitter| emitter.shift(false, a, amount))
+        self.operate(a.ty(), &[a, amount], |emitter| emitter.shift(false, a, amount))
     }
 
     /// The number of bits that are set, as a `.u32`.
     #[track_caller]
     pub fn popc(self, a: impl Into<Value>) -> Reg {
         let a = a.into();
-        self.compute(Type::U32, |emitter| emitter.popc(a))
+        self.operate(Type::U32, &[a], |emitter| emitter.popc(a))
     }
 
-    /// `a` where the condition holds, and `b` elsewhere.
+    /// `a` where the condition holds, and `b` elsewhere. Two pointers into different state spaces give a generic one.
+    #[inline]
     #[track_caller]
-    pub fn select(self, condition: impl Into<Condition>, a: impl Into<Value>, b: impl Into<Value>) -> Reg {
-        let (condition, values) = (condition.into(), [a.into(), b.into()]);
-        self.compute(Value::common_type(&values), |emitter| emitter.select(condition, values))
+    pub fn select<A: Select<B>, B>(self, condition: impl Into<Condition>, a: A, b: B) -> A::Output {
+        a.select_in(self, condition.into(), b)
     }
 
     #[track_caller]
     fn logic(self, operation: Logic, values: &[Value]) -> Reg {
-        self.compute(Value::common_type(values), |emitter| emitter.logic(operation, values))
+        self.operate(Value::common_type(values), values, |emitter| emitter.logic(operation, values))
     }
 }
 

@@ -100,7 +100,7 @@ impl Emitter<'_> {
     fn start_range(&mut self, values: [Value; 3]) -> Result<Range> {
         let ty = Value::common_type(&values);
         if !matches!(Kind::of(ty), Kind::Signed | Kind::Unsigned) {
-            return Err(Fault::unsupported("for_range", ty));
+            return Err(Fault::unsupported("for_range", ty).among(&values));
         }
         if let Some(step @ ..=0) = values[2].number().and_then(|step| step.as_integer()) {
             return Err(Fault::new(

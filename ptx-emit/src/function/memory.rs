@@ -11,6 +11,7 @@ use super::arithmetic::Arithmetic;
 use super::convert::vector;
 use super::emitter::written_type;
 use super::{Emitter, FunctionBuilder};
+use crate::alignment::Align;
 use crate::error::{Fault, Result};
 use crate::types::{self, Kind};
 use crate::value::Checked;
@@ -22,7 +23,7 @@ impl FunctionBuilder<'_> {
     pub fn declare(self, data: Data) -> Ptr {
         let (space, ty) = (data.space, data.ty);
         let base = self.compute(Type::U64, |emitter| emitter.in_prologue(|emitter| emitter.declare(data)));
-        Ptr::new(space, ty, base)
+        Ptr::new(space, ty, base).aligned(Align::VARIABLE)
     }
 
     /// A pointer to a variable of the module. Shared addresses have 32 bits.
@@ -32,7 +33,7 @@ impl FunctionBuilder<'_> {
             let name = emitter.own_name(&global.name)?;
             emitter.address_of(&name, Some(global.space))
         });
-        Ptr::new(global.space, global.ty, base)
+        Ptr::new(global.space, global.ty, base).aligned(Align::VARIABLE)
     }
 
     /// The pointer `index` elements further on. The index has any integer type, and keeps its value.
@@ -52,7 +53,8 @@ impl FunctionBuilder<'_> {
     #[track_caller]
     pub fn to_space(self, space: impl Into<Option<StateSpace>>, pointer: Ptr) -> Ptr {
         let space = space.into();
-        Ptr::new(space, pointer.ty, self.compute(Type::U64, |emitter| emitter.change_space(space, pointer)))
+        let base = self.compute(Type::U64, |emitter| emitter.change_space(space, pointer));
+        Ptr::new(space, pointer.ty, base).aligned(pointer.alignment())
     }
 
     /// The value that a pointer points to. A predicate takes one byte in memory.
@@ -80,11 +82,11 @@ impl FunctionBuilder<'_> {
     pub fn load_vector(self, pointer: Ptr, length: Vector) -> Vec<Reg> {
         let types = vec![pointer.ty; length.lanes() as usize];
         self.compute_all(&types, |emitter| {
-            let (address, stored) = (emitter.address(pointer)?, types::stored(pointer.ty));
+            let (address, stored) = (emitter.base(pointer).map(|_| pointer)?, types::stored(pointer.ty));
             let lanes = types.iter().map(|_| emitter.fresh(stored)).collect::<Result<Vec<_>>>()?;
             let mut load = Ld::new(types::moved(stored), vector(&lanes), address).vector(length);
             load.space = pointer.space;
-            emitter.transfer(load)?;
+            emitter.admit(None, load.into())?;
             lanes.into_iter().map(|lane| emitter.restore(pointer.ty, lane)).collect()
         })
     }
@@ -97,12 +99,12 @@ impl FunctionBuilder<'_> {
             let Some(length) = vector_of(values.len()) else {
                 return Err(Fault::new(codes::VECTOR_LENGTH, format!("no vector has {} elements", values.len())));
             };
-            let (address, stored) = (emitter.address(pointer)?, types::stored(pointer.ty));
+            let (address, stored) = (emitter.base(pointer).map(|_| pointer)?, types::stored(pointer.ty));
             let lanes = values.iter().map(|&value| emitter.prepare(pointer.ty, stored, value));
             let lanes = Operand::vector(lanes.collect::<Result<Vec<_>>>()?);
             let mut store = St::new(types::moved(stored), address, lanes).vector(length);
             store.space = pointer.space;
-            emitter.transfer(store)
+            emitter.admit(None, store.into())
         });
     }
 
@@ -142,7 +144,7 @@ impl Emitter<'_> {
         self.address_of(&name, Some(space))
     }
 
-    fn address_type(&self, space: Option<StateSpace>) -> Type {
+    pub fn address_type(&self, space: Option<StateSpace>) -> Type {
         let is_shared = space.map(StateSpace::declared) == Some(StateSpace::Shared);
         if is_shared { Type::U32 } else { self.module.address_type }
     }
@@ -154,18 +156,19 @@ impl Emitter<'_> {
 
     /// The register of a pointer, as an unsigned integer.
     #[inline(always)]
-    fn base(&self, Ptr { base, .. }: Ptr) -> Result<Reg> {
+    pub fn base(&self, Ptr { base, .. }: Ptr) -> Result<Reg> {
         self.own(base)?;
         match base.ty() {
             Type::U32 | Type::S32 | Type::B32 => Ok(base.view(Type::U32)),
             Type::U64 | Type::S64 | Type::B64 => Ok(base.view(Type::U64)),
-            ty => Err(Fault::unsupported("Ptr::new", ty).help("an address is an integer of 32 or 64 bits")),
+            ty => Err(Fault::unsupported("Ptr::new", ty).help("an address is an integer of 32 or 64 bits").about(base)),
         }
     }
 
     /// The operand for a pointer, with an offset of 32 bits, which is all that the ISA allows.
     #[inline(always)]
     fn address(&mut self, pointer: Ptr) -> Result<Operand> {
+        self.draft.alignment.note_access(pointer.align, pointer.offset, types::size(pointer.ty), self.caller);
         if i32::try_from(pointer.offset).is_ok() {
             return self.base(pointer).map(|_| pointer.plain());
         }
@@ -185,7 +188,7 @@ impl Emitter<'_> {
     pub fn index_by(&mut self, pointer: Ptr, index: Value, size: u32) -> Result<Ptr> {
         let (ty, base) = (index.ty(), self.base(pointer)?);
         if !types::is_integer(ty) {
-            return Err(Fault::unsupported("index", ty));
+            return Err(Fault::unsupported("index", ty).about(index.as_reg()));
         }
         if let Some(number) = index.number() {
             number.fit(ty)?;
@@ -203,7 +206,7 @@ impl Emitter<'_> {
         }
         let mode = if working.bits() < base.ty().bits() { MulMode::Wide } else { MulMode::Lo };
         let base = self.result(base.ty(), |d| Mad::new(working, d, index.plain(), size, base.plain()).mode(mode))?;
-        Ok(Ptr { base, ..pointer })
+        Ok(Ptr { base, align: pointer.align.min(Align::of(size.into())), is_view: false, ..pointer })
     }
 
     pub fn change_space(&mut self, to: Option<StateSpace>, pointer: Ptr) -> Result<Reg> {

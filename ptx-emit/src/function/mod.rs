@@ -14,6 +14,7 @@ mod instrument;
 mod logic;
 mod loops;
 mod memory;
+mod pointers;
 mod signature;
 
 use std::panic::Location;
@@ -26,6 +27,7 @@ use crate::error::{Fault, Result};
 use crate::mark::Mark;
 use crate::names::ShortName;
 use crate::{ModuleBuilder, Reg, SourceFile, Value};
+pub use call::Argument;
 pub use compare::Relation;
 pub use control::{If, Label};
 pub(crate) use draft::Draft;
@@ -34,6 +36,7 @@ pub(crate) use emitter::expect_type;
 pub use guarded::Guarded;
 pub use instrument::edit_with_builder;
 pub use loops::Loop;
+pub use pointers::{Assign, Select};
 
 /// Builds a kernel or device function. It is a handle that can be copied, so calls nest and closures share it.
 ///
@@ -85,6 +88,13 @@ impl<'m> FunctionBuilder<'m> {
         self.with(|emitter| step(emitter).unwrap_or_else(|fault| emitter.recover(fault, ty)))
     }
 
+    /// [`Self::compute`] for an operation on these values.
+    #[inline]
+    #[track_caller]
+    fn operate(self, ty: Type, values: &[Value], step: impl FnOnce(&mut Emitter) -> Result<Reg>) -> Reg {
+        self.compute(ty, |emitter| step(emitter).map_err(|fault| fault.among(values)))
+    }
+
     /// [`Self::compute`] for a list of registers.
     #[track_caller]
     fn compute_all(self, types: &[Type], step: impl FnOnce(&mut Emitter) -> Result<Vec<Reg>>) -> Vec<Reg> {
@@ -129,11 +139,13 @@ impl<'m> FunctionBuilder<'m> {
         self.compute(value.ty(), |emitter| emitter.register(value.ty(), value))
     }
 
-    /// Overwrites a register.
+    /// Overwrites a register with a value, or a pointer with another of its type and state space.
+    ///
+    /// The pointers that `at`, `offset` and `cast` have made of that one move with it. A generic pointer takes any.
+    #[inline]
     #[track_caller]
-    pub fn assign(self, register: Reg, value: impl Into<Value>) {
-        let value = value.into();
-        self.attempt(|emitter| emitter.assign(register, value));
+    pub fn assign<T>(self, place: impl Assign<T>, value: T) {
+        place.assign_in(self, None, value);
     }
 
     /// Reads a special register, such as `%tid.x` or `%clock64`.

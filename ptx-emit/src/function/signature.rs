@@ -8,6 +8,7 @@ use ptx_check::codes;
 
 use super::draft::PARAMETERS;
 use super::{Emitter, FunctionBuilder};
+use crate::alignment::Align;
 use crate::error::{Fault, Result};
 use crate::prototype::Slot;
 use crate::{Aggregate, Ptr, Reg, types};
@@ -18,7 +19,10 @@ impl FunctionBuilder<'_> {
     /// The prototypes of a resumed function follow. A call that lacks the argument is an error.
     #[track_caller]
     pub fn param(self, name: &str, ty: Type) -> Reg {
-        self.compute(ty, |emitter| emitter.scalar_param(name, ty, None))
+        self.compute(ty, |emitter| {
+            let slot = if emitter.draft.head.kind.is_kernel() { Slot::kernel_scalar(ty) } else { Slot::scalar(ty) };
+            Ok(emitter.loaded_param(name, slot, None)?[0])
+        })
     }
 
     /// Adds a parameter that points to naturally aligned `ty`s in global memory.
@@ -29,16 +33,17 @@ impl FunctionBuilder<'_> {
 
     /// Adds a parameter that points to `ty`s in a state space, where `None` is generic, with this alignment in bytes.
     ///
-    /// A kernel says so with `.ptr`. A device function has no way to.
+    /// A kernel says so with `.ptr`. For a device function, a call checks the state space of a [`Ptr`].
     #[track_caller]
     pub fn pointer_param(self, name: &str, space: impl Into<Option<StateSpace>>, ty: Type, align: u32) -> Ptr {
         let space = space.into();
         let base = self.compute(Type::U64, |emitter| {
             let pointer = Pointer { ptr: true, space, bank: None, opaque: None, align: Some(align) };
-            let pointer = emitter.draft.head.kind.is_kernel().then_some(pointer);
-            emitter.scalar_param(name, emitter.module.address_type, pointer)
+            let (is_kernel, address) = (emitter.draft.head.kind.is_kernel(), emitter.module.address_type);
+            let slot = if is_kernel { Slot::kernel_scalar(address) } else { Slot::pointer(address, space) };
+            Ok(emitter.loaded_param(name, slot, is_kernel.then_some(pointer))?[0])
         });
-        Ptr::new(space, ty, base)
+        Ptr::new(space, ty, base).aligned(Align::of(align.max(1).into()))
     }
 
     /// Adds a C structure that is passed by value, and gives the values of its fields.
@@ -63,7 +68,7 @@ impl FunctionBuilder<'_> {
             let name = emitter.add_param(name, Slot::bytes(size, align), None)?;
             emitter.in_prologue(|emitter| emitter.address_of(&name, Some(StateSpace::Param)))
         });
-        Ptr::new(StateSpace::Param, Type::B8, base)
+        Ptr::new(StateSpace::Param, Type::B8, base).aligned(Align::VARIABLE)
     }
 
     /// Says what a device function [returns](Self::ret). Several values are returned as a C structure.
@@ -119,11 +124,6 @@ impl FunctionBuilder<'_> {
 impl Emitter<'_> {
     fn node<T>(&self, kind: T) -> Node<T> {
         Node::placed(kind, Origin::Rust(self.caller), Spacing::NewLine)
-    }
-
-    fn scalar_param(&mut self, name: &str, ty: Type, pointer: Option<Pointer>) -> Result<Reg> {
-        let slot = if self.draft.head.kind.is_kernel() { Slot::kernel_scalar(ty) } else { Slot::scalar(ty) };
-        Ok(self.loaded_param(name, slot, pointer)?[0])
     }
 
     fn loaded_param(&mut self, name: &str, mut slot: Slot, pointer: Option<Pointer>) -> Result<Vec<Reg>> {

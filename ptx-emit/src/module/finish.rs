@@ -6,6 +6,7 @@ use ptx_ast::{Diagnostic, Item, ItemKind, Module, Origin, Severity, Spacing, Ver
 use ptx_check::{check, codes, requires};
 
 use super::changes::Changes;
+use super::makers::name_makers;
 use super::{Entry, Shared, State};
 use crate::BuildError;
 use crate::error::{Caller, Fault};
@@ -18,11 +19,9 @@ impl State {
         changes.update_prototypes(&mut module);
         shared.errors.extend(shared.files.faults().chain(changes.stale_indirect_calls(&module)));
         let mut found = settle_version(&mut module, &shared, caller);
-        // A range of registers is declared at the line that made its first member, which says nothing of the others.
-        for diagnostic in found.iter_mut().filter(|it| it.focus.as_ref().is_some_and(|name| shared.prefixes.made(name)))
-        {
-            diagnostic.related = None;
-        }
+        let is_about_fresh_name =
+            |it: &&mut Diagnostic| it.focus.as_ref().is_some_and(|name| shared.prefixes.made(name));
+        name_makers(&module, &shared.makers, found.iter_mut().filter(is_about_fresh_name).collect());
         found.retain(|diagnostic| diagnostic.is_error() || !shared.inherited.has_origin(diagnostic.origin));
         for diagnostic in &mut found {
             diagnostic.severity = Severity::Error;

@@ -4,6 +4,7 @@ mod changes;
 mod files;
 mod finish;
 mod inherited;
+mod makers;
 mod shared;
 mod state;
 
@@ -19,6 +20,7 @@ use crate::{BuildError, Callee, Data, FunctionBuilder, Global, Prototype};
 pub(crate) use changes::Change;
 use files::Paths;
 pub use files::SourceFile;
+pub(crate) use makers::made_at;
 pub(crate) use shared::Shared;
 use state::{Entry, State};
 

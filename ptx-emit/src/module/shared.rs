@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::files::Files;
 use super::inherited::Inherited;
+use super::makers::Makers;
 use crate::error::{Caller, Fault, Result};
 use crate::mark::fresh_owner;
 use crate::names::Prefixes;
@@ -30,6 +31,8 @@ pub(crate) struct Shared {
     pub fixed_version: Option<(Version, Caller)>,
     pub files: Files,
     pub inherited: Inherited,
+    /// Those of each function that is finished.
+    pub makers: FxHashMap<Name, Makers>,
     /// The types of the parameters of each device function.
     pub parameter_types: FxHashMap<Name, Vec<Type>>,
     /// For an instruction without a state space, the same with each that it can have.
@@ -55,6 +58,7 @@ impl Shared {
             fixed_version: None,
             files: Files::new(id),
             inherited: Inherited::default(),
+            makers: FxHashMap::default(),
             parameter_types: FxHashMap::default(),
             with_spaces: FxHashMap::default(),
             available: FxHashMap::default(),

@@ -104,6 +104,9 @@ impl Emitter<'_> {
             if found.pointers {
                 self.name_spaces(instruction)?;
             }
+            if found.offsets {
+                self.check_alignment(instruction);
+            }
             if found.pointers || found.constants {
                 self.fit_operands(instruction, author)?;
             }

@@ -1,16 +1,18 @@
 //! Makes each access go to the state space of its pointer.
 
 use ptx_ast::meaning::{ResolvedForm, Slot, Space};
+use ptx_ast::names::Symbol;
 use ptx_ast::tables::{Expr, Shape};
-use ptx_ast::{Instruction, Mnemonic, Modifier, Operand, StateSpace, Type, VisitMut};
+use ptx_ast::{Inspect, Instruction, Mnemonic, Modifier, Operand, StateSpace, Type, VisitMut};
 use ptx_check::codes;
 
 use crate::Ptr;
+use crate::alignment::Align;
 use crate::error::{Fault, Result};
 use crate::function::Emitter;
 use crate::function::instrument::integer;
-use crate::mark::{Unmark, pointer_space};
-use crate::pointer::lies_in;
+use crate::mark::{Mark, Unmark, pointer_space};
+use crate::pointer::{describe, lies_in};
 
 /// Where in an instruction a pointer stands.
 pub(super) struct Place<'a> {
@@ -48,13 +50,31 @@ impl Emitter<'_> {
         }
     }
 
+    /// Notes each access that a constant offset misaligns, from a pointer or from a variable's name.
+    pub(super) fn check_alignment(&mut self, instruction: &Instruction) {
+        for access in instruction.accesses() {
+            let (Some(needed), Operand::Address(address)) = (access.align, access.address) else { continue };
+            let (Some(base), Ok(offset)) = (&address.base, integer(address.offset.as_ref())) else { continue };
+            let is_variable = || {
+                let symbol = self.draft.symbols.symbol(base).or_else(|| self.module.symbols.symbol(base));
+                symbol.and_then(Symbol::as_variable).is_some_and(|variable| variable.space != StateSpace::Reg)
+            };
+            let align = match Mark::of(base) {
+                Some(Mark::Pointer(.., align)) => align,
+                _ if !self.draft.prefixes.made(base.as_str()) && is_variable() => Align::VARIABLE,
+                _ => Align::UNKNOWN,
+            };
+            self.draft.alignment.note_access(align, offset, needed, self.caller);
+        }
+    }
+
     /// Compares a pointer into the space `own` with what the instruction accesses there.
     pub(super) fn fit_pointer(&mut self, place: Place, own: Option<StateSpace>, operand: &mut Operand) -> Result<()> {
         let Place { mnemonic, form, slot, is_in_tuple } = place;
         Unmark.visit_operand_mut(operand);
         let access = form.accesses.iter().find(|access| access.operand == slot.info.name);
         let refuse = |wanted: &str| {
-            let own = own.map_or("generic".into(), |own| format!("`{own}`"));
+            let own = describe(own);
             let message = format!("operand `{}` of `{mnemonic}` is {wanted}, but the pointer is {own}", slot.info.name);
             Fault::new(codes::STATE_SPACE, message)
         };
