@@ -20,7 +20,9 @@ mod statement;
 mod workspace;
 
 pub use error::{ParseError, codes};
-use ptx_ast::{Diagnostic, Expr, Instruction, Item, Module, Operand, SourceId, Statement};
+use ptx_ast::glue::Parts;
+use ptx_ast::tables::Presence;
+use ptx_ast::{Diagnostic, Expr, Instruction, Item, Mnemonic, Module, Operand, SourceId, Statement};
 
 use crate::cursor::Parser;
 
@@ -90,6 +92,16 @@ pub fn parse_operand(text: &str) -> Result<Operand, ParseError> {
 /// If the text is anything else.
 pub fn parse_expr(text: &str) -> Result<Expr, ParseError> {
     Options::default().whole(text, Parser::expr)
+}
+
+/// The struct for a mnemonic, with `operands` in the fields of `presence`. Some form must have both.
+#[doc(hidden)]
+#[inline]
+pub fn assemble(mnemonic: &Mnemonic, presence: Presence, operands: impl IntoIterator<Item = Operand>) -> Instruction {
+    let mut parts = Parts { modifiers: mnemonic.modifiers, ..Parts::default() };
+    parts.operands.iter_mut().zip(operands).for_each(|(place, operand)| *place = operand);
+    parts.arrange(presence);
+    parts.assemble(generated::PARSERS[usize::from(mnemonic.info.index)])
 }
 
 /// A module with all the faults that were found in it.
