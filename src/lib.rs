@@ -12,8 +12,11 @@
 //! ```
 //!
 //! The features `check`, `analysis` and `emit` are on by default. Without them, what is left parses and prints, and
-//! says what instructions and names mean. The feature `serde` makes the tree serializable, and `binaries` reads
-//! PTX out of fatbins, object files and libraries.
+//! says what instructions and names mean. The feature `macros` adds `ptx!` to the builder, `serde` makes the tree
+//! serializable, and `binaries` reads PTX out of fatbins, object files and libraries.
+
+#[cfg(feature = "macros")]
+mod macros;
 
 #[cfg(feature = "analysis")]
 pub use ptx_analysis::lint;
@@ -26,6 +29,9 @@ pub use ptx_binaries::{self as binaries, unpack};
 pub use ptx_check::{self as checker, NewVersion, Retarget, check, check_text, requires, retarget};
 #[cfg(feature = "emit")]
 pub use ptx_emit as emit;
+#[cfg(feature = "macros")]
+#[doc(hidden)]
+pub use ptx_macros::expand as __expand;
 pub use ptx_parser::{
     self as parser, ParseError, items, parse, parse_instruction, parse_operand, parse_recovering, parse_statement,
 };

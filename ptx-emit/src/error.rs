@@ -3,7 +3,8 @@
 use std::fmt;
 use std::panic::Location;
 
-use ptx_ast::{Diagnostic, Name, Origin, Type};
+use ptx_ast::tables::Word;
+use ptx_ast::{Diagnostic, ISA, Mnemonic, Name, Origin, Type};
 use ptx_check::codes;
 
 use crate::{Reg, Value};
@@ -79,6 +80,12 @@ impl Fault {
     #[cold]
     pub fn foreign(name: &Name, function: &Name) -> Self {
         Self::new(codes::UNDECLARED, format!("`{name}` was made for another function than `{function}`"))
+    }
+
+    /// ptxas would skip a modifier without a word.
+    #[cold]
+    pub fn dropped(word: Word, mnemonic: &Mnemonic) -> Self {
+        Self::new(codes::QUIRK, format!("`{}` does nothing in `{mnemonic}`", ISA.text(word))).help("leave it out")
     }
 
     /// A list has the wrong length.

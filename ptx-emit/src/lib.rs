@@ -18,6 +18,10 @@
 //! # Ok::<(), ptx_emit::BuildError>(())
 //! ```
 
+#[doc(hidden)]
+#[allow(missing_docs, reason = "only the expansion of `ptx!` uses it")]
+pub mod template;
+
 mod aggregate;
 mod alignment;
 mod condition;

@@ -54,5 +54,14 @@ fn main() {
     let blend = Blend::new(BlendMode::Under, Type::Q8x4, a.clone(), b.clone(), c.clone()).fast().rounding(Rounding::Rn);
     assert_eq!(printed(&blend.into()), "blend.fast.under.rn.q8x4 a, b, c");
     assert_eq!(printed(&Add::new(Type::U32, a, b, c).into()), "add.u32 a, b, c");
+
+    let builder = ptx::emit::ModuleBuilder::new("sm_80");
+    let k = builder.kernel("k");
+    let (x, mode) = (k.reg(Type::F32), BlendMode::Over);
+    ptx::ptx!(k, "blend.under.f32 #x, #x, #x;  blend.fast.#mode.f32 #x, #x, 0.5;");
+    let built = builder.finish().unwrap();
+    let code = ptx::ast::instructions(built.functions().next().unwrap()).filter_map(|it| it.instruction());
+    let expected = ["blend.under.f32 %f0, %f0, %f0", "blend.fast.over.f32 %f0, %f0, 0.5", "ret"];
+    assert_eq!(code.map(printed).collect::<Vec<_>>(), expected);
     println!("done");
 }

@@ -14,20 +14,47 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// A program with one dependency. It gets the sample's text in `text`.
 struct User {
     package: &'static str,
+    /// What it calls the package, and the features that it turns on.
+    name: &'static str,
+    features: &'static [&'static str],
     body: &'static str,
     /// What it must print, given the sample's tree.
     expected: fn(&ptx::Module) -> String,
 }
 
-static USERS: [User; 3] = [
-    User { package: "ptx", body: r#"print!("{}", ptx::print(&ptx::parse(text).unwrap()));"#, expected: ptx::print },
+static USERS: [User; 4] = [
+    User {
+        package: "ptx",
+        name: "ptx",
+        features: &[],
+        body: r#"print!("{}", ptx::print(&ptx::parse(text).unwrap()));"#,
+        expected: ptx::print,
+    },
     User {
         package: "ptx-isa-parser",
+        name: "ptx-isa-parser",
+        features: &[],
         body: r#"print!("{}", ptx_parser::parse(text).unwrap().items.len());"#,
         expected: |module| module.items.len().to_string(),
     },
     User {
+        package: "ptx",
+        name: "renamed",
+        features: &["macros"],
+        body: r#"
+            mod facade { pub use renamed::ptx as assembly; }
+            let module = renamed::emit::ModuleBuilder::new("sm_70");
+            let (k, ty) = (module.kernel("k"), renamed::ast::Type::U32);
+            let x = k.reg(ty);
+            facade::assembly!(k, "mov.u32 #x, %tid.x;  add.#ty #x, #x, 1;");
+            print!("{}", renamed::print(&module.finish().unwrap()).contains("add.u32"));
+        "#,
+        expected: |_| "true".into(),
+    },
+    User {
         package: "ptx-emit",
+        name: "ptx-emit",
+        features: &[],
         body: r#"
             let module = ptx_emit::ModuleBuilder::new("sm_70");
             module.kernel("empty");
@@ -40,7 +67,7 @@ static USERS: [User; 3] = [
 /// Where the crates come from.
 struct Origin {
     name: &'static str,
-    /// The right side of a dependency.
+    /// The entry of a dependency that says where it is.
     dependency: String,
     /// The arguments that tell `cargo install` where `ptx-tools` is.
     install: Vec<String>,
@@ -60,10 +87,13 @@ pub fn run() -> Result<()> {
         let home = scratch.path().join(origin.name);
         write(&home.join(".cargo/config.toml"), &origin.config)?;
         for user in origin.users {
-            println!("a project that depends on `{}` alone, from {}", user.package, origin.name);
-            let project = home.join(user.package);
+            println!("a project that depends on `{}` alone, as `{}`, from {}", user.package, user.name, origin.name);
+            let project = home.join(user.name);
             let manifest = "[package]\nname = \"user\"\nedition = \"2024\"\n\n[dependencies]\n";
-            write(&project.join("Cargo.toml"), format!("{manifest}{} = {}\n", user.package, origin.dependency))?;
+            let User { package, name, features, .. } = user;
+            let renaming = if name == package { String::new() } else { format!("package = {package:?}, ") };
+            let dependency = format!("{name} = {{ {renaming}features = {features:?}, {} }}", origin.dependency);
+            write(&project.join("Cargo.toml"), format!("{manifest}{dependency}\n"))?;
             let main = format!("fn main() {{ let text = include_str!({sample:?}); {} }}\n", user.body);
             write(&project.join("src/main.rs"), &main)?;
             let printed = output_of(cargo(&project).args(["run", "--target-dir"]).arg(&builds))?;
@@ -101,7 +131,7 @@ fn archives(scratch: &Path, target: &Path) -> Result<Origin> {
         config += &format!("{name} = {{ path = {:?} }}\n", unpacked(name));
     }
     let install = vec!["--path".into(), unpacked("ptx-tools").display().to_string()];
-    Ok(Origin { name: "archives", dependency: format!("\"={VERSION}\""), install, config, users: &USERS })
+    Ok(Origin { name: "archives", dependency: format!("version = \"={VERSION}\""), install, config, users: &USERS })
 }
 
 /// Commits the working tree to a new repository.
@@ -117,7 +147,7 @@ fn git_repository(scratch: &Path) -> Result<Origin> {
     git(&repository, &["-c", "user.name=xtask", "-c", "user.email=xtask@localhost", "commit", "--message=Copy"])?;
 
     let url = format!("file://{}", repository.display());
-    let dependency = format!("{{ git = {url:?} }}");
+    let dependency = format!("git = {url:?}");
     Ok(Origin {
         name: "git",
         dependency,

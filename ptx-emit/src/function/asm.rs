@@ -1,13 +1,13 @@
 //! Inline assembly.
 
-use ptx_ast::names::{Scopes, SymbolKind, walk_function};
-use ptx_ast::{Function, Name, Operand, Signature, Statement, VisitMut};
+use ptx_ast::{Name, Operand, Statement, VisitMut};
 use ptx_check::codes;
 
 use super::{Emitter, FunctionBuilder};
-use crate::List;
 use crate::error::{Fault, Result};
 use crate::mark::Mark;
+use crate::template::Variable;
+use crate::{Condition, List};
 
 impl FunctionBuilder<'_> {
     /// Parses statements from a template and appends them, as [`emit`](Self::emit) does.
@@ -18,12 +18,12 @@ impl FunctionBuilder<'_> {
     #[track_caller]
     pub fn asm(self, template: &str, operands: impl List<Operand>) {
         let operands = operands.into_vec();
-        self.attempt(|emitter| emitter.asm(template, &operands));
+        self.attempt(|emitter| emitter.asm(None, template, &operands));
     }
 }
 
 impl Emitter<'_> {
-    fn asm(&mut self, template: &str, operands: &[Operand]) -> Result<()> {
+    pub fn asm(&mut self, guard: Option<Condition>, template: &str, operands: &[Operand]) -> Result<()> {
         let (mut written, mut pointers) = (operands.to_vec(), Pointers(Vec::new()));
         self.claim(|claim| written.iter_mut().for_each(|operand| claim.visit_operand_mut(operand)))?;
         written.iter_mut().for_each(|operand| pointers.visit_operand_mut(operand));
@@ -32,32 +32,8 @@ impl Emitter<'_> {
         let parsed = parse(template, &written).map_err(|fault| parse(template, operands).err().unwrap_or(fault));
         let mut statements = parsed?;
         StandIns(&pointers.0).visit_block_mut(&mut statements);
-        let statements = self.refuse_hidden(statements, operands)?;
-        statements.into_iter().for_each(|statement| self.adopt(statement, Some(operands)));
-        Ok(())
-    }
-
-    /// A declaration in the template would silently take the place of an operand with the same name.
-    fn refuse_hidden(&self, statements: Vec<Statement>, operands: &[Operand]) -> Result<Vec<Statement>> {
-        if statements.iter().all(Statement::is_instruction) {
-            return Ok(statements);
-        }
-        let mut handles = Vec::new();
-        operands.iter().for_each(|operand| operand.for_each_name(&mut |name| handles.push(name)));
-        // A clash with the builder's own names is reported where they are declared.
-        handles.retain(|name| Mark::of(name).is_some() && !self.draft.prefixes.made(name.as_str()));
-
-        let (template, mut hidden) = (Function::func("template", Signature::default(), statements), None);
-        walk_function(&template, &mut Scopes::new(), |place| {
-            let declared = place.uses().filter(|(_, symbol)| {
-                symbol.is_some_and(|symbol| !matches!(symbol.kind, SymbolKind::Special(_) | SymbolKind::Function(_)))
-            });
-            hidden = hidden.or(declared.map(|(name, _)| name).find(|name| handles.contains(name)));
-        });
-        match hidden {
-            Some(name) => Err(Fault::new(codes::DUPLICATE, format!("the template hides its operand `{name}`"))),
-            None => Ok(template.body.unwrap_or_default()),
-        }
+        let variables: Vec<_> = operands.iter().map(|operand| operand as &dyn Variable).collect();
+        self.template(guard, statements, &variables)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Labels, branches and conditionals.
 
 use ptx_ast::instructions::{Bra, BrxIdx};
+use ptx_ast::names::split_member;
 use ptx_ast::{BranchTarget, BranchTargets, Diagnostic, Name, Operand, Origin, Statement, StatementKind, Type};
 use ptx_check::codes;
 
@@ -148,6 +149,14 @@ impl Emitter<'_> {
         }
         self.statement(StatementKind::Label(label.name.name()));
         Ok(())
+    }
+
+    /// The label of the builder's that has this name.
+    pub fn label_named(&self, name: &Name) -> Option<Label> {
+        let Mark::Local(owner) = Mark::of(name)? else { return None };
+        let number = |name: &Name| split_member(name).map(|(_, member)| member);
+        let index = self.draft.labels.partition_point(|label| number(&label.name.name()) < number(name));
+        Some(Label { name: ShortName::new(name).ok()?, index, owner })
     }
 
     fn target(&mut self, label: Label) -> Result<Name> {

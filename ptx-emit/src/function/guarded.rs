@@ -1,18 +1,18 @@
 //! Actions under a guard.
 
 use ptx_ast::instructions::Ret;
-use ptx_ast::{Instruction, StatementKind};
+use ptx_ast::{Instruction, Operand, StatementKind};
 
 use super::{Emitter, FunctionBuilder};
 use crate::error::{Fault, Result};
-use crate::{Assign, Condition, Label, Ptr, Value};
+use crate::{Assign, Condition, Label, List, Ptr, Value};
 
-/// Emits one action under a guard: `@p` or `@!p`.
+/// Emits one action under a guard: `@p` or `@!p`. The macro `ptx!` takes one too.
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Guarded<'m> {
-    function: FunctionBuilder<'m>,
-    condition: Condition,
+    pub(crate) function: FunctionBuilder<'m>,
+    pub(crate) condition: Condition,
 }
 
 impl Guarded<'_> {
@@ -24,6 +24,16 @@ impl Guarded<'_> {
             let guard = emitter.condition(self.condition)?.guard();
             emitter.admit(Some(guard), instruction)
         });
+    }
+
+    /// [`FunctionBuilder::asm`] under the guard.
+    ///
+    /// Each instruction gets the guard. A template with more to it than that, or that writes the predicate before its
+    /// end, gets a branch around it.
+    #[track_caller]
+    pub fn asm(self, template: &str, operands: impl List<Operand>) {
+        let operands = operands.into_vec();
+        self.function.attempt(|emitter| emitter.asm(Some(self.condition), template, &operands));
     }
 
     /// [`FunctionBuilder::assign`] under the guard.

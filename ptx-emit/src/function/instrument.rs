@@ -175,7 +175,7 @@ impl Emitter<'_> {
 }
 
 /// The value of an offset.
-pub(super) fn integer(offset: Option<&Expr>) -> Result<i64> {
+pub(crate) fn integer(offset: Option<&Expr>) -> Result<i64> {
     let Some(offset) = offset else { return Ok(0) };
     let value = offset.evaluate().ok().and_then(|value| value.as_integer());
     value.ok_or_else(|| Fault::new(codes::CONSTANT, format!("the offset `{offset}` is not an integer")))

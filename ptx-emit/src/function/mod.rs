@@ -16,6 +16,7 @@ mod loops;
 mod memory;
 mod pointers;
 mod signature;
+mod template;
 
 use std::panic::Location;
 
@@ -27,6 +28,7 @@ use crate::error::{Fault, Result};
 use crate::mark::Mark;
 use crate::names::ShortName;
 use crate::{ModuleBuilder, Reg, SourceFile, Value};
+pub(crate) use admit::negative;
 pub use call::Argument;
 pub use compare::Relation;
 pub use control::{If, Label};
@@ -35,6 +37,7 @@ use emitter::Emitter;
 pub(crate) use emitter::expect_type;
 pub use guarded::Guarded;
 pub use instrument::edit_with_builder;
+pub(crate) use instrument::integer;
 pub use loops::Loop;
 pub use pointers::{Assign, Select};
 

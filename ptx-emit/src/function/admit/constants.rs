@@ -9,6 +9,7 @@ use crate::Value;
 use crate::constant::Number;
 use crate::error::{Fault, Result};
 use crate::function::Emitter;
+use crate::template::Variable;
 use crate::types::{self, Kind};
 
 /// Who wrote the constants of an instruction.
@@ -16,16 +17,34 @@ use crate::types::{self, Kind};
 pub(super) enum Author<'a> {
     /// They are Rust numbers, which mean their value.
     Rust,
-    /// They are literals, which mean what PTX says and are never converted, but for the operands of a template.
-    Text(&'a [Operand]),
+    /// They are literals, which mean what PTX says and are never converted, but for the variables of a template.
+    Text(&'a [&'a dyn Variable]),
 }
 
 impl Author<'_> {
     fn is_rust(self, constant: &Operand) -> bool {
-        fn has(operands: &[Operand], constant: &Operand) -> bool {
-            operands.iter().any(|operand| operand == constant || has(operand.children(), constant))
+        fn has(operand: &Operand, constant: &Operand) -> bool {
+            operand == constant
+                || negative(operand).as_ref() == Some(constant)
+                || operand.children().iter().any(|child| has(child, constant))
         }
-        if let Self::Text(operands) = self { has(operands, constant) } else { true }
+        let Self::Text(variables) = self else { return true };
+        variables.iter().any(|variable| has(&variable.operand(), constant))
+    }
+}
+
+/// The number with the other sign, if the operand is one.
+pub(crate) fn negative(operand: &Operand) -> Option<Operand> {
+    match *operand {
+        Operand::Int(mut integer) => {
+            integer.negative = !integer.negative;
+            Some(Operand::Int(integer))
+        }
+        Operand::Float(float) if float.kind() == FloatKind::Single => {
+            Some((-f32::from_bits(float.bits() as u32)).into())
+        }
+        Operand::Float(float) => Some((-f64::from_bits(float.bits())).into()),
+        _ => None,
     }
 }
 

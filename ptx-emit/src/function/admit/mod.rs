@@ -1,6 +1,6 @@
 //! The one way in for code of the user's, which gives it the protection of the typed operations.
 //!
-//! `emit`, `asm` and `push` all end here. What an instruction takes comes from the spec; only the rewriting of loads
+//! `emit`, `asm`, `push` and `ptx!` all end here. What an instruction takes comes from the spec; only the rewriting of loads
 //! and stores knows opcodes.
 
 mod constants;
@@ -9,13 +9,14 @@ mod transfers;
 
 use ptx_ast::meaning::Slot;
 use ptx_ast::tables::Shape;
-use ptx_ast::{Guard, ISA, Instruction, Name, Operand, Origin, Spacing, Statement, StatementKind, VisitMut};
-use ptx_check::codes;
+use ptx_ast::{Guard, Instruction, Name, Operand, Origin, Spacing, Statement, StatementKind, VisitMut};
 
 use super::Emitter;
 use crate::error::{Fault, Result};
 use crate::mark::{Claim, Found, Unmark, pointer_space};
+use crate::template::Variable;
 use constants::Author;
+pub(crate) use constants::negative;
 pub(super) use transfers::vector_of;
 
 impl Emitter<'_> {
@@ -42,13 +43,19 @@ impl Emitter<'_> {
         self.lower(self.placed(guard, instruction), &found, Author::Rust)
     }
 
-    /// Appends any statement of the user's, and reports its faults. `template` has the operands of inline assembly.
-    pub fn adopt(&mut self, mut statement: Statement, template: Option<&[Operand]>) {
+    /// Appends any statement of the user's, and reports its faults. `template` has the variables of a template.
+    pub fn adopt(&mut self, mut statement: Statement, template: Option<&[&dyn Variable]>) {
         let origin = statement.origin();
         let is_old = template.is_none() && self.module.inherited.has(&statement);
         if template.is_some() || origin == Origin::Unknown && !is_old {
             self.report(no_dropped_modifier(&statement));
             statement.set_origin(Origin::Rust(self.caller));
+        }
+        if let (StatementKind::Label(name), Some(_)) = (&statement.kind, template)
+            && let Some(label) = self.label_named(name)
+        {
+            let placed = self.place(label);
+            return self.report(placed).unwrap_or_default();
         }
         if let StatementKind::Block(inner) = &mut statement.kind {
             let start = self.draft.position();
@@ -161,6 +168,5 @@ fn for_each_part(
 /// The parser's note of a modifier that ptxas skips is part of the origin, so the checker would never see it.
 fn no_dropped_modifier(statement: &Statement) -> Result<()> {
     let Some((word, instruction)) = statement.dropped_modifier().zip(statement.instruction()) else { return Ok(()) };
-    let message = format!("`{}` does nothing in `{}`", ISA.text(word), instruction.mnemonic());
-    Err(Fault::new(codes::QUIRK, message).help("leave it out"))
+    Err(Fault::dropped(word, &instruction.mnemonic()))
 }

@@ -125,18 +125,12 @@ fn open_field(mnemonic: &Mnemonic, instruction: &Instruction) -> Option<(usize, 
 }
 
 /// The instruction with each state space that it can have in a field, and with `_` for each operand.
-///
-/// Only the parser makes a struct from any modifiers.
 fn with_each_space(instruction: &Instruction, field: usize) -> Vec<(StateSpace, Instruction)> {
-    let mut mnemonic = instruction.mnemonic();
-    let operands: Vec<_> = instruction.operands().map(Operand::to_string).collect();
+    let (mut mnemonic, presence) = (instruction.mnemonic(), instruction.presence());
     let with_space = |(&word, value)| {
         mnemonic.modifiers.0[field] = value;
-        mnemonic.forms().find(|form| form.quirk.is_none())?;
-        let mut parsed = ptx_parser::parse_instruction(&format!("{mnemonic} {}", operands.join(", "))).ok()?;
-        parsed.operands_mut().for_each(|operand| *operand = Operand::Sink);
-        let is_faithful = parsed.modifiers() == mnemonic.modifiers && parsed.presence() == instruction.presence();
-        is_faithful.then_some((StateSpace::from_word(word)?, parsed))
+        mnemonic.forms_with(presence).find(|form| form.quirk.is_none())?;
+        Some((StateSpace::from_word(word)?, ptx_parser::assemble(&mnemonic, presence, [])))
     };
     instruction.opcode().info().fields[field].members().iter().zip(1..).filter_map(with_space).collect()
 }

@@ -1,0 +1,90 @@
+//! Appends the statements of a template, whether `asm` has parsed them or `ptx!` has built them.
+
+use ptx_ast::names::{Scopes, SymbolKind, walk_function};
+use ptx_ast::{Function, Inspect, Signature, Statement, StatementKind};
+use ptx_check::codes;
+
+use super::{Emitter, FunctionBuilder};
+use crate::Condition;
+use crate::condition::Predicate;
+use crate::error::{Fault, Result};
+use crate::mark::Mark;
+use crate::template::Variable;
+
+impl FunctionBuilder<'_> {
+    /// Appends a template, or reports the `fault` that it has.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn append_template<const N: usize>(
+        self,
+        guard: Option<Condition>,
+        fault: Option<Fault>,
+        statements: [Statement; N],
+        variables: &[&dyn Variable],
+    ) {
+        self.attempt(|emitter| fault.map_or_else(|| emitter.template(guard, statements, variables), Err));
+    }
+}
+
+impl Emitter<'_> {
+    #[inline]
+    pub fn template(
+        &mut self,
+        guard: Option<Condition>,
+        mut statements: impl AsMut<[Statement]> + IntoIterator<Item = Statement>,
+        variables: &[&dyn Variable],
+    ) -> Result<()> {
+        if !statements.as_mut().iter().all(Statement::is_instruction) {
+            self.refuse_hidden(statements.as_mut(), variables)?;
+        }
+        let mut skip = None;
+        if let Some(condition) = guard
+            && !guard_each(self.condition(condition)?, statements.as_mut())
+        {
+            let label = *skip.insert(self.label());
+            self.guarded(!condition, |emitter| emitter.branch(label))?;
+        }
+        statements.into_iter().for_each(|statement| self.adopt(statement, Some(variables)));
+        skip.map_or(Ok(()), |label| self.place(label))
+    }
+
+    /// A declaration in the template would silently take the place of an operand with the same name.
+    fn refuse_hidden(&self, statements: &[Statement], variables: &[&dyn Variable]) -> Result<()> {
+        let operands: Vec<_> = variables.iter().map(|variable| variable.operand()).collect();
+        let mut handles = Vec::new();
+        operands.iter().for_each(|operand| operand.for_each_name(&mut |name| handles.push(name)));
+        // A clash with the builder's own names is reported where they are declared.
+        handles.retain(|name| Mark::of(name).is_some() && !self.draft.prefixes.made(name.as_str()));
+        if handles.is_empty() {
+            return Ok(());
+        }
+
+        let (template, mut hidden) = (Function::func("template", Signature::default(), statements.to_vec()), None);
+        walk_function(&template, &mut Scopes::new(), |place| {
+            let declared = place.uses().filter(|(_, symbol)| {
+                symbol.is_some_and(|symbol| !matches!(symbol.kind, SymbolKind::Special(_) | SymbolKind::Function(_)))
+            });
+            hidden = hidden.or(declared.map(|(name, _)| name).find(|name| handles.contains(name)));
+        });
+        hidden.map_or(Ok(()), |name| {
+            Err(Fault::new(codes::DUPLICATE, format!("the template hides its operand `{name}`")))
+        })
+    }
+}
+
+/// Puts a guard on each statement, if that is the same as a branch around them all.
+fn guard_each(predicate: Predicate, statements: &mut [Statement]) -> bool {
+    let guard = predicate.guard();
+    let code = || statements.iter().filter(|statement| !matches!(statement.kind, StatementKind::Trivia(_)));
+    let is_plain = |statement: &Statement| statement.instruction().is_some() && statement.guard().is_none();
+    let changes_guard = |statement: &Statement| statement.writes().into_iter().any(|name| *name == guard.predicate);
+    if !code().all(is_plain) || code().rev().skip(1).any(changes_guard) {
+        return false;
+    }
+    for statement in statements {
+        if let StatementKind::Instruction { guard: place, .. } = &mut statement.kind {
+            *place = Some(Box::new(guard.clone()));
+        }
+    }
+    true
+}
