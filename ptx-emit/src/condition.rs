@@ -65,9 +65,12 @@ impl From<Condition> for Operand {
         if let Some(Number::Bool(constant)) = condition.predicate.number() {
             return (constant != condition.negated).into();
         }
-        let Guard { predicate, negated } = condition.into();
-        if negated { Self::Not(Box::new(predicate.into())) } else { predicate.into() }
+        operand(condition.into())
     }
+}
+
+fn operand(Guard { predicate, negated }: Guard) -> Operand {
+    if negated { Operand::Not(Box::new(predicate.into())) } else { predicate.into() }
 }
 
 impl From<Condition> for Guard {
@@ -89,6 +92,10 @@ impl Predicate {
     #[inline]
     pub fn guard(self) -> Guard {
         Guard { predicate: self.register.plain_name(), negated: self.negated }
+    }
+
+    pub fn operand(self) -> Operand {
+        operand(self.guard())
     }
 }
 

@@ -22,6 +22,7 @@
 #[allow(missing_docs, reason = "only the expansion of `ptx!` uses it")]
 pub mod template;
 
+mod access;
 mod aggregate;
 mod alignment;
 mod condition;
@@ -39,11 +40,14 @@ mod prototype;
 mod types;
 mod value;
 
+pub use access::AccessMode;
 pub use aggregate::Aggregate;
 pub use condition::{Condition, LoopCondition};
 pub use data::{Data, Global};
 pub use error::BuildError;
-pub use function::{Argument, Assign, FunctionBuilder, Guarded, If, Label, Loop, Relation, Select, edit_with_builder};
+pub use function::{
+    Argument, Assign, Axis, FunctionBuilder, Guarded, If, Label, Loop, Relation, Select, Warp, edit_with_builder,
+};
 pub use list::List;
 pub use module::{ModuleBuilder, SourceFile};
 pub use pointer::Ptr;

@@ -7,6 +7,7 @@ mod common;
 mod constants;
 mod dubious;
 mod errors;
+mod gpu_operations;
 mod heads;
 mod instrument;
 mod lines;

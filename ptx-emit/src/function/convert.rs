@@ -90,7 +90,7 @@ impl Emitter<'_> {
         values.iter().map(promote).collect()
     }
 
-    fn cvt(&mut self, to: Type, source: Reg, rounding: Option<Rounding>) -> Result<Reg> {
+    pub fn cvt(&mut self, to: Type, source: Reg, rounding: Option<Rounding>) -> Result<Reg> {
         self.result(to, |d| cvt(to, source, d.into(), rounding))
     }
 
@@ -161,7 +161,7 @@ impl Emitter<'_> {
         })
     }
 
-    fn bitcast(&mut self, to: Type, value: Value) -> Result<Reg> {
+    pub fn bitcast(&mut self, to: Type, value: Value) -> Result<Reg> {
         let from = value.ty();
         if from.bits() != to.bits() {
             let message = format!("`{from}` has {} bits, but `{to}` has {}", from.bits(), to.bits());

@@ -5,7 +5,7 @@ use ptx_ast::{Instruction, Operand, StatementKind};
 
 use super::{Emitter, FunctionBuilder};
 use crate::error::{Fault, Result};
-use crate::{Assign, Condition, Label, List, Ptr, Value};
+use crate::{AccessMode, Assign, Condition, Label, List, Ptr, Value};
 
 /// Emits one action under a guard: `@p` or `@!p`. The macro `ptx!` takes one too.
 #[derive(Clone, Copy, Debug)]
@@ -47,6 +47,20 @@ impl Guarded<'_> {
     pub fn store(self, pointer: Ptr, value: impl Into<Value>) {
         let value = value.into();
         self.guard(|emitter| emitter.store(pointer, value));
+    }
+
+    /// [`FunctionBuilder::store_with`] under the guard.
+    #[track_caller]
+    pub fn store_with(self, mode: AccessMode, pointer: Ptr, value: impl Into<Value>) {
+        let value = value.into();
+        self.function.attempt(|emitter| emitter.write(Some(self.condition), mode, pointer, None, &[value]));
+    }
+
+    /// [`FunctionBuilder::store_vector`] under the guard.
+    #[track_caller]
+    pub fn store_vector(self, pointer: Ptr, values: impl List<Value>) {
+        let (values, mode) = (values.into_vec(), AccessMode::default());
+        self.function.attempt(|emitter| emitter.write_vector(Some(self.condition), mode, pointer, &values));
     }
 
     /// [`FunctionBuilder::branch`] under the guard.

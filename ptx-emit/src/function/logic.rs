@@ -172,9 +172,7 @@ impl Emitter<'_> {
             return Err(Fault::unsupported("popc", ty));
         }
         if ty.bits() < 32 {
-            let bits = self.register(ty, a)?.view(types::unsigned(ty));
-            let extended = self.convert(Type::U32, bits.into())?;
-            return self.popc(extended.into());
+            return self.zero_extended(a).and_then(|word| self.popc(word));
         }
         let a = self.operand(ty, a)?;
         self.result(Type::U32, |d| Popc::new(types::untyped(ty), d, a))

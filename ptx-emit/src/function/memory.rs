@@ -1,21 +1,17 @@
 //! Variables, addresses, loads and stores.
 
-use ptx_ast::instructions::{Atom, Cvta, Ld, Mad, Mov, St};
-use ptx_ast::modifiers::{MulMode, ReduceOp};
-use ptx_ast::tables::TypeKind;
-use ptx_ast::{Name, Operand, StateSpace, Statement, Type, Vector};
-use ptx_check::codes;
+use ptx_ast::instructions::{Cvta, Ld, Mad, Mov, St};
+use ptx_ast::modifiers::MulMode;
+use ptx_ast::{Name, Operand, StateSpace, Statement, Type};
 
-use super::admit::vector_of;
 use super::arithmetic::Arithmetic;
-use super::convert::vector;
 use super::emitter::written_type;
 use super::{Emitter, FunctionBuilder};
 use crate::alignment::Align;
 use crate::error::{Fault, Result};
 use crate::types::{self, Kind};
 use crate::value::Checked;
-use crate::{Data, Global, List, Ptr, Reg, Value};
+use crate::{Data, Global, Ptr, Reg, Value};
 
 impl FunctionBuilder<'_> {
     /// Declares a variable in the function. The pointer to it holds everywhere in the function.
@@ -73,59 +69,6 @@ impl FunctionBuilder<'_> {
     pub fn store(self, pointer: Ptr, value: impl Into<Value>) {
         let value = value.into();
         self.attempt(|emitter| emitter.store(pointer, value));
-    }
-
-    /// Reads consecutive elements with as few accesses as the target allows.
-    ///
-    /// The address must be aligned to the size of them all.
-    #[track_caller]
-    pub fn load_vector(self, pointer: Ptr, length: Vector) -> Vec<Reg> {
-        let types = vec![pointer.ty; length.lanes() as usize];
-        self.compute_all(&types, |emitter| {
-            let (address, stored) = (emitter.base(pointer).map(|_| pointer)?, types::stored(pointer.ty));
-            let lanes = types.iter().map(|_| emitter.fresh(stored)).collect::<Result<Vec<_>>>()?;
-            let mut load = Ld::new(types::moved(stored), vector(&lanes), address).vector(length);
-            load.space = pointer.space;
-            emitter.admit(None, load.into())?;
-            lanes.into_iter().map(|lane| emitter.restore(pointer.ty, lane)).collect()
-        })
-    }
-
-    /// Writes two, four or eight consecutive elements, as [`load_vector`](Self::load_vector) reads them.
-    #[track_caller]
-    pub fn store_vector(self, pointer: Ptr, values: impl List<Value>) {
-        let values = values.into_vec();
-        self.attempt(|emitter| {
-            let Some(length) = vector_of(values.len()) else {
-                return Err(Fault::new(codes::VECTOR_LENGTH, format!("no vector has {} elements", values.len())));
-            };
-            let (address, stored) = (emitter.base(pointer).map(|_| pointer)?, types::stored(pointer.ty));
-            let lanes = values.iter().map(|&value| emitter.prepare(pointer.ty, stored, value));
-            let lanes = Operand::vector(lanes.collect::<Result<Vec<_>>>()?);
-            let mut store = St::new(types::moved(stored), address, lanes).vector(length);
-            store.space = pointer.space;
-            emitter.admit(None, store.into())
-        });
-    }
-
-    /// Combines a value with the one in memory in one relaxed step at GPU scope, and gives what was there before.
-    #[track_caller]
-    pub fn atomic(self, operation: ReduceOp, pointer: Ptr, value: impl Into<Value>) -> Reg {
-        let (ty, value) = (pointer.ty, value.into());
-        self.compute(ty, |emitter| {
-            let written = match operation {
-                ReduceOp::And | ReduceOp::Or | ReduceOp::Xor | ReduceOp::Exch => types::untyped(ty),
-                ReduceOp::Add if types::is_integer(ty) => types::unsigned(ty),
-                _ => ty,
-            };
-            let (address, value) = (emitter.address(pointer)?, emitter.operand(ty, value)?);
-            emitter.result(ty, |d| {
-                let mut atom = Atom::new(operation, written, d, address, value);
-                atom.space = pointer.space;
-                atom.noftz = written.kind() == TypeKind::Float && !matches!(ty, Type::F32 | Type::F64);
-                atom
-            })
-        })
     }
 }
 

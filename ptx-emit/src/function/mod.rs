@@ -1,22 +1,28 @@
 //! The builder of a kernel or device function. Each file of this folder adds one group of its methods.
 
+mod accesses;
 mod admit;
 mod arithmetic;
 mod asm;
+mod bits;
 mod call;
 mod compare;
 mod control;
 mod convert;
 mod draft;
 mod emitter;
+mod floats;
 mod guarded;
 mod instrument;
 mod logic;
 mod loops;
 mod memory;
 mod pointers;
+mod printf;
 mod signature;
 mod template;
+mod threads;
+mod warp;
 
 use std::panic::Location;
 
@@ -40,6 +46,8 @@ pub use instrument::edit_with_builder;
 pub(crate) use instrument::integer;
 pub use loops::Loop;
 pub use pointers::{Assign, Select};
+pub use threads::Axis;
+pub use warp::Warp;
 
 /// Builds a kernel or device function. It is a handle that can be copied, so calls nest and closures share it.
 ///
@@ -241,7 +249,7 @@ impl<'m> FunctionBuilder<'m> {
 }
 
 impl Emitter<'_> {
-    fn special(&mut self, text: &str) -> Result<Reg> {
+    pub fn special(&mut self, text: &str) -> Result<Reg> {
         let (name, component) = text.split_at(text.find('.').unwrap_or(text.len()));
         let found = self.draft.symbols.lookup(&name.into()).map(|(_, symbol)| symbol.kind);
         let Some(SymbolKind::Special(special)) = found else {

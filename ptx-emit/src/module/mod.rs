@@ -13,7 +13,7 @@ use std::panic::Location;
 
 use ptx_ast::{
     Comment, Function, FunctionKind, Item, ItemKind, Linkage, Module, Name, Origin, Signature, Spacing, StringLiteral,
-    ThinVec, Version,
+    ThinVec, Type, Version,
 };
 
 use crate::{BuildError, Callee, Data, FunctionBuilder, Global, Prototype};
@@ -60,8 +60,8 @@ impl ModuleBuilder {
             }
         }
         let items = std::mem::take(&mut frame.items);
-        let (drafts, entries, functions, references) = Default::default();
-        let mut state = State { shared, drafts, frame, entries, functions, references };
+        let (drafts, entries, functions, references, strings) = Default::default();
+        let mut state = State { shared, drafts, frame, entries, functions, references, strings };
         items.into_iter().for_each(|item| state.add(Entry::Kept, item, Location::caller()));
         Self { state: RefCell::new(state) }
     }
@@ -162,6 +162,21 @@ impl ModuleBuilder {
         state.shared.report(result, Location::caller());
         state.admit(Entry::Declared, placed(declaration, Spacing::NewLine), Location::caller());
         global
+    }
+
+    /// A variable in global memory with this text and a NUL.
+    #[track_caller]
+    pub(crate) fn string(&self, text: &str) -> Global {
+        let state = self.state.borrow();
+        if let Some(known) = state.strings.get(text) {
+            return known.clone();
+        }
+        let mut names = (state.strings.len()..).map(|number| format!("$str{number}"));
+        let name = names.find(|name| state.shared.symbols.lookup(&Name::new(name)).is_none()).unwrap_or_default();
+        drop(state);
+        let string = self.declare(Data::global(&name, Type::U8).values(text.bytes().chain([0])));
+        self.state.borrow_mut().strings.insert(text.into(), string.clone());
+        string
     }
 
     /// The variable at module scope with this name. It has the type of its declaration.

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::files::{self, Paths};
 use super::{Shared, SourceFile};
+use crate::Global;
 use crate::error::Caller;
 use crate::function::Draft;
 use crate::mark::{Claim, Mark};
@@ -20,6 +21,8 @@ pub(crate) struct State {
     pub(super) functions: FxHashMap<Name, usize>,
     /// The names in the initial values of new variables.
     pub(super) references: Vec<Name>,
+    /// The formats of `printf`.
+    pub(super) strings: FxHashMap<String, Global>,
 }
 
 #[derive(Debug)]
