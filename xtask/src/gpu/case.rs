@@ -5,9 +5,9 @@ use ptx::ast::Type::{self, B128};
 use ptx::ast::Version;
 use ptx::emit::{FunctionBuilder, ModuleBuilder, Ptr, Reg};
 
-use super::driver::Gpu;
+use super::device::Device;
 use super::model::Model;
-use super::numbers::{are_same, cut};
+use super::numbers::{are_near, are_same, cut};
 
 /// The newest `.version` that a case may need, which is that of the drivers for CUDA 13.0.
 pub const NEWEST_VERSION: Version = Version::new(9, 0);
@@ -15,12 +15,14 @@ pub const NEWEST_VERSION: Version = Version::new(9, 0);
 const UNTOUCHED: u128 = u128::MAX / 0xFF * 0xA5;
 const KERNEL: &str = "k";
 
-/// Each row is a block of one thread. Inputs and outputs are columns of 16-byte cells, with one cell for each row.
+/// Each row is a thread. Inputs and outputs are columns of 16-byte cells, with one cell for each row.
 pub struct Case {
     pub name: String,
     /// The module of the kernel, and those that it is linked with.
     pub modules: Vec<String>,
     rows: usize,
+    /// The rows in a block.
+    threads: usize,
     inputs: Vec<u128>,
     /// The bytes of the parameters after the two pointers.
     arguments: Vec<Vec<u8>>,
@@ -32,17 +34,29 @@ struct Column {
     ty: Type,
     /// `None` where the result is not defined.
     expected: Vec<Option<u128>>,
+    agree: fn(Type, u128, u128) -> bool,
 }
 
 impl Case {
-    /// The case whose kernel `write` fills.
+    /// The case whose kernel `write` fills, with a block for each row.
     pub fn new(name: String, target: &str, rows: usize, write: impl FnOnce(&mut Writer) -> Result<()>) -> Result<Self> {
-        let module = ModuleBuilder::new(target);
+        Self::in_blocks(name, target, [rows, 1], write)
+    }
+
+    /// The same with blocks of several rows.
+    pub fn in_blocks(
+        name: String,
+        target: &str,
+        [blocks, threads]: [usize; 2],
+        write: impl FnOnce(&mut Writer) -> Result<()>,
+    ) -> Result<Self> {
+        let (module, rows) = (ModuleBuilder::new(target), blocks * threads);
         let k = module.kernel(KERNEL);
-        let row = k.special("%ctaid.x");
+        let row = k.mad(k.special("%ctaid.x"), k.special("%ntid.x"), k.special("%tid.x"));
         let [input, output] = ["input", "output"].map(|name| k.index(k.global_param(name, B128), row));
         let (modules, inputs, arguments, outputs) = Default::default();
-        let mut writer = Writer { k, input, output, case: Self { name, modules, rows, inputs, arguments, outputs } };
+        let mut writer =
+            Writer { k, input, output, case: Self { name, modules, rows, threads, inputs, arguments, outputs } };
         write(&mut writer)?;
 
         let (mut case, module) = (writer.case, module.finish()?);
@@ -57,22 +71,22 @@ impl Case {
     }
 
     /// Launches it, and gives the number of values if all are right.
-    pub fn run(&self, gpu: &Gpu) -> Result<usize> {
+    pub fn run(&self, device: &dyn Device) -> Result<usize> {
         let [input, output] = self.buffers();
-        let (input, output) = (gpu.upload(&input)?, gpu.upload(&output)?);
+        let (input, output) = (device.upload(&input)?, device.upload(&output)?);
         let arguments = [&[input.argument(), output.argument()], &self.arguments[..]].concat();
-        gpu.launch(&self.modules, KERNEL, [self.rows as u32, 1], 1, &arguments)?;
-        self.compare(&gpu.download(&output)?).map(|()| self.values())
+        device.launch(
+            &self.modules,
+            KERNEL,
+            [(self.rows / self.threads) as u32, 1],
+            self.threads as u32,
+            &arguments,
+        )?;
+        self.compare(&device.download(&output)?).map(|()| self.values())
     }
 
-    /// The same on the [`Model`].
     pub fn run_on_model(&self) -> Result<usize> {
-        let modules = self.modules.iter().map(|text| ptx::parse(text)).collect::<Result<Vec<_>, _>>()?;
-        let (mut model, buffers) = (Model::new(&modules)?, self.buffers());
-        let addresses = buffers.each_ref().map(|bytes| model.upload(bytes));
-        let arguments = [&addresses.map(|address| address.to_le_bytes().into()), &self.arguments[..]].concat();
-        model.launch(KERNEL, self.rows as u32, &arguments)?;
-        self.compare(&model.download(addresses[1], buffers[1].len())?).map(|()| self.values())
+        self.run(&Model::default())
     }
 
     /// The input and the output before the launch. The driver has no empty buffers.
@@ -85,12 +99,12 @@ impl Case {
         const SHOWN: usize = 8;
         let found: Vec<_> = output.as_chunks().0.iter().copied().map(u128::from_le_bytes).collect();
         let mut faults = Vec::new();
-        for (Column { name, ty, expected }, found) in self.outputs.iter().zip(found.chunks(self.rows)) {
+        for (Column { name, ty, expected, agree }, found) in self.outputs.iter().zip(found.chunks(self.rows)) {
             let stored = if *ty == Type::Pred { Type::U8 } else { *ty };
             for (row, (expected, &cell)) in expected.iter().zip(found).enumerate() {
                 let Some(expected) = *expected else { continue };
                 let (value, beyond) = (cut(stored, cell), cell ^ UNTOUCHED);
-                if !are_same(stored, value, expected) || cut(stored, beyond) != beyond {
+                if !agree(stored, value, expected) || cut(stored, beyond) != beyond {
                     let inputs: Vec<_> = self.inputs.iter().skip(row).step_by(self.rows).take(3).collect();
                     faults.push(format!("{name} with {inputs:x?} leaves {cell:#034x}, but the CPU has {expected:#x}"));
                 }
@@ -141,8 +155,13 @@ impl Writer<'_> {
         let expected: Vec<_> = (0..rows).map(|row| Some(cut(ty, expected(row)?))).collect();
         ensure!(expected.iter().any(Option::is_some), "{}: the CPU has no result for {name}", self.case.name);
         self.k.store(self.output.at((self.case.outputs.len() * rows) as i64).cast(ty), found);
-        self.case.outputs.push(Column { name: name.into(), ty, expected });
+        self.case.outputs.push(Column { name: name.into(), ty, expected, agree: are_same });
         Ok(())
+    }
+
+    /// Lets the latest result be an approximation.
+    pub fn tolerate(&mut self) {
+        self.case.outputs.iter_mut().rev().take(1).for_each(|column| column.agree = are_near);
     }
 }
 

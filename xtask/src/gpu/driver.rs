@@ -8,6 +8,8 @@ use std::ptr::{null, null_mut};
 use anyhow::{Context, Result, anyhow};
 use libloading::Library;
 
+use super::device::{Buffer, Device};
+
 const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 
 type Handle = *mut c_void;
@@ -29,19 +31,6 @@ pub struct Gpu {
     library: Library,
     /// Such as 90.
     pub architecture: c_int,
-}
-
-/// Memory on the GPU.
-pub struct Buffer {
-    address: u64,
-    size: usize,
-}
-
-impl Buffer {
-    /// The bytes of a kernel's parameter that points to it.
-    pub fn argument(&self) -> Vec<u8> {
-        self.address.to_le_bytes().into()
-    }
 }
 
 impl Gpu {
@@ -70,37 +59,6 @@ impl Gpu {
         }
     }
 
-    pub fn upload(&self, bytes: &[u8]) -> Result<Buffer> {
-        let (mut address, size) = (0, bytes.len());
-        call!(self, cuMemAlloc_v2(&mut address => *mut u64, size => usize))?;
-        call!(self, cuMemcpyHtoD_v2(address => u64, bytes.as_ptr() => *const u8, size => usize))?;
-        Ok(Buffer { address, size })
-    }
-
-    pub fn download(&self, buffer: &Buffer) -> Result<Vec<u8>> {
-        let mut bytes = vec![0; buffer.size];
-        call!(self, cuMemcpyDtoH_v2(bytes.as_mut_ptr() => *mut u8, buffer.address => u64, buffer.size => usize))?;
-        Ok(bytes)
-    }
-
-    /// The tensor map of a matrix of `f16` with the 128-byte swizzle. Both shapes are columns, then rows.
-    pub fn tensor_map(&self, matrix: &Buffer, shape: [u32; 2], tile: [u32; 2]) -> Result<Vec<u8>> {
-        const FLOAT16: c_int = 6;
-        const SWIZZLE_128B: c_int = 3;
-        const NONE: c_int = 0;
-        #[repr(C, align(128))]
-        struct TensorMap([u8; 128]);
-
-        let (mut map, shape, steps) = (TensorMap([0; 128]), shape.map(u64::from), [1, 1]);
-        let row_bytes = 2 * shape[0];
-        call!(self, cuTensorMapEncodeTiled(
-            &mut map => *mut TensorMap, FLOAT16 => c_int, 2 => u32, matrix.address => u64,
-            shape.as_ptr() => *const u64, &row_bytes => *const u64, tile.as_ptr() => *const u32,
-            steps.as_ptr() => *const u32, NONE => c_int, SWIZZLE_128B => c_int, NONE => c_int, NONE => c_int,
-        ))?;
-        Ok(map.0.into())
-    }
-
     /// Compiles a module, or compiles several apart and links them.
     fn load(&self, texts: &[String]) -> Result<Handle> {
         const PTX: c_int = 1;
@@ -122,9 +80,40 @@ impl Gpu {
         call!(self, cuModuleLoadData(&mut module => *mut Handle, image => *const c_void))?;
         Ok(module)
     }
+}
 
-    /// Runs a kernel of these modules to its end. `arguments` has the bytes of each of its parameters.
-    pub fn launch(
+impl Device for Gpu {
+    fn upload(&self, bytes: &[u8]) -> Result<Buffer> {
+        let (mut address, size) = (0, bytes.len());
+        call!(self, cuMemAlloc_v2(&mut address => *mut u64, size => usize))?;
+        call!(self, cuMemcpyHtoD_v2(address => u64, bytes.as_ptr() => *const u8, size => usize))?;
+        Ok(Buffer { address, size })
+    }
+
+    fn download(&self, buffer: &Buffer) -> Result<Vec<u8>> {
+        let mut bytes = vec![0; buffer.size];
+        call!(self, cuMemcpyDtoH_v2(bytes.as_mut_ptr() => *mut u8, buffer.address => u64, buffer.size => usize))?;
+        Ok(bytes)
+    }
+
+    fn tensor_map(&self, matrix: &Buffer, shape: [u32; 2], tile: [u32; 2]) -> Result<Vec<u8>> {
+        const FLOAT16: c_int = 6;
+        const SWIZZLE_128B: c_int = 3;
+        const NONE: c_int = 0;
+        #[repr(C, align(128))]
+        struct TensorMap([u8; 128]);
+
+        let (mut map, shape, steps) = (TensorMap([0; 128]), shape.map(u64::from), [1, 1]);
+        let row_bytes = 2 * shape[0];
+        call!(self, cuTensorMapEncodeTiled(
+            &mut map => *mut TensorMap, FLOAT16 => c_int, 2 => u32, matrix.address => u64,
+            shape.as_ptr() => *const u64, &row_bytes => *const u64, tile.as_ptr() => *const u32,
+            steps.as_ptr() => *const u32, NONE => c_int, SWIZZLE_128B => c_int, NONE => c_int, NONE => c_int,
+        ))?;
+        Ok(map.0.into())
+    }
+
+    fn launch(
         &self,
         texts: &[String],
         kernel: &str,

@@ -1,10 +1,12 @@
-//! Vectors of every length in every state space, initial values, and the parameters of kernels.
+//! Vectors of every length in every state space, initial values, the parameters of kernels, cache hints, and
+//! pointers as values.
 
 use anyhow::Result;
 use ptx::ast::StateSpace::{self, Const, Global, Local, Shared};
 use ptx::ast::Type::{self, *};
 use ptx::ast::{Modifier, Vector};
-use ptx::emit::{Aggregate, Data, Ptr, Reg};
+use ptx::emit::{AccessMode, Aggregate, Data, Ptr, Reg};
+use ptx::modifiers::{CacheOp, L1Eviction, PrefetchSize};
 
 use super::case::{Case, Writer};
 use super::numbers::{constant, edges, pattern};
@@ -16,7 +18,7 @@ const ROOM: u32 = 8 * 16;
 pub fn cases() -> Result<Vec<Case>> {
     let narrow = [Pred, U8, S8, E4m3, S16, F16, Bf16, F32, F16x2, F64, B128].map(|ty| vectors("sm_75", ty));
     let wide = [F32, U64].map(|ty| vectors("sm_100", ty));
-    narrow.into_iter().chain(wide).chain([initial_values(), parameters()]).collect()
+    narrow.into_iter().chain(wide).chain([initial_values(), parameters(), hints(), pointers()]).collect()
 }
 
 /// A vector is written and its elements are read one by one, and the reverse.
@@ -96,5 +98,50 @@ fn parameters() -> Result<Case> {
         writer.argument((0..8).flat_map(|seed| bytes(F16, seed)).chain(bytes(B128, 8)).collect());
         let parts = k.load_vector(blob.cast(F16), Vector::V8).into_iter().chain([k.load(blob.cast(B128).at(1))]);
         parts.enumerate().try_for_each(|(seed, found)| expect(writer, &format!("part {seed} of a blob"), found, seed))
+    })
+}
+
+fn hints() -> Result<Case> {
+    Case::new("cache hints".into(), "sm_80", 1, |writer| {
+        let (k, plain) = (writer.k, AccessMode::default());
+        let (values, table) =
+            ([3, 4].map(|seed| writer.input(U64, |_| pattern(U64, seed))), Data::global("table", U64));
+        let table =
+            k.address(&k.module().declare(table.values([3, 4].map(|seed| pattern(U64, seed) as u64)).align(16)));
+        let mut loads =
+            vec![k.load_vector_with(AccessMode::read_only().prefetch(PrefetchSize::L2_128B), table, Vector::V2)];
+        for mode in [AccessMode::volatile(), plain.cache(CacheOp::Cg), plain.eviction(L1Eviction::L1EvictLast)] {
+            let place = writer.scratch(16).cast(U64);
+            k.store_vector_with(mode, place, values);
+            loads.push(k.load_vector_with(mode, place, Vector::V2));
+        }
+        let mut all = loads.concat().into_iter().enumerate();
+        all.try_for_each(|(index, found)| {
+            writer.expect(&format!("value {index}"), found, |_| Some(pattern(U64, 3 + index % 2)))
+        })
+    })
+}
+
+/// A pointer into shared or local memory is chosen, moved along and passed. The row says which.
+fn pointers() -> Result<Case> {
+    Case::new("pointers as values".into(), "sm_75", 2, |writer| {
+        let (k, is_local) = (writer.k, writer.input(Pred, |row| row as u128));
+        let [shared, local] = [(Shared, "tile", 10), (Local, "frame", 20)].map(|(space, name, first)| {
+            let array = k.declare(Data::new(space, name, U32).array(4).align(16));
+            k.store_vector(array, [first, first + 1, first + 2, first + 3]);
+            array
+        });
+        let cursor = k.select(is_local, local.at(1), shared);
+        k.when(is_local).assign(cursor, cursor.at(2));
+        let near = k.pointer_var(shared.at(1));
+        k.assign(near, k.select(is_local, near.at(2), near.at(-1)));
+        for (name, space, pointer, expected) in
+            [("any", None, cursor, [10, 23]), ("near", Some(Shared), near, [10, 13])]
+        {
+            let f = k.module().function(name).returns(&[U32]);
+            f.ret([f.load(f.pointer_param("p", space, U32, 4))]);
+            writer.expect(name, k.call(f, [pointer])[0], |row| Some(expected[row]))?;
+        }
+        Ok(())
     })
 }

@@ -4,6 +4,7 @@
 
 pub mod calls;
 mod case;
+mod device;
 mod driver;
 mod examples;
 mod memory;
@@ -12,6 +13,9 @@ pub mod numbers;
 mod operands;
 pub mod operations;
 mod typed;
+mod warps;
+
+use std::collections::HashSet;
 
 use anyhow::{Context, Result, ensure};
 
@@ -21,6 +25,10 @@ use driver::Gpu;
 /// Every case but the examples.
 pub fn cases() -> Result<Vec<Case>> {
     let mut cases = typed::cases()?;
+    cases.extend(warps::cases()?);
+    // Code for an older target runs on the newer ones too.
+    let mut kernels = HashSet::new();
+    cases.retain(|case| kernels.insert(case.modules[0].split_once(".entry").map(|(_, kernel)| kernel.to_owned())));
     cases.extend(memory::cases()?);
     cases.extend([operands::case()?, calls::case(calls::TARGET, calls::COMPILED)?]);
     Ok(cases)
@@ -33,9 +41,7 @@ pub fn run() -> Result<bool> {
     let mut tally = Tally::default();
     for (example, launch) in crate::examples::ALL.iter().zip(examples::ALL) {
         let modules = [example.text()?];
-        tally.run(&gpu, example.name, &modules[0], || {
-            launch(&gpu, &modules).and_then(|(found, expected)| examples::compare(&found, &expected))
-        })?;
+        tally.run(&gpu, example.name, &modules[0], || launch(&gpu, &modules))?;
     }
     for case in cases()? {
         tally.run(&gpu, &case.name, &case.modules[0], || case.run(&gpu))?;
@@ -80,6 +86,16 @@ mod tests {
     fn every_case_is_right_on_the_model() {
         for case in super::cases().unwrap() {
             case.run_on_model().unwrap_or_else(|error| panic!("{}: {error:#}", case.name));
+        }
+    }
+
+    #[test]
+    fn the_examples_that_the_model_can_run_are_right_on_it() {
+        let all = crate::examples::ALL.iter().zip(super::examples::ALL);
+        for name in ["saxpy", "reduce", "softmax", "ssa_backend"] {
+            let (example, launch) = all.clone().find(|(example, _)| example.name == name).unwrap();
+            launch(&super::model::Model::default(), &[example.text().unwrap()])
+                .unwrap_or_else(|error| panic!("{name}: {error:#}"));
         }
     }
 }

@@ -137,6 +137,16 @@ pub fn are_same(ty: Type, a: u128, b: u128) -> bool {
     lanes(ty, a).zip(lanes(ty, b)).all(|(a, b)| a == b || is_nan(a) && is_nan(b))
 }
 
+/// Whether a float is within the loosest bounds that the manual gives an approximation, and one step of its type.
+pub fn are_near(ty: Type, found: u128, expected: u128) -> bool {
+    let is_near = |(a, b): (u128, u128)| {
+        let (found, expected) = (float(lane(ty), a), float(lane(ty), b));
+        let bound = expected.abs() * 2f64.powi(if lane(ty) == Bf16 { -7 } else { -9 }) + 2f64.powf(-14.7);
+        are_same(lane(ty), a, b) || expected.is_finite() && (found - expected).abs() <= bound
+    };
+    lanes(ty, found).zip(lanes(ty, expected)).all(is_near)
+}
+
 /// The values of a type at which operations tend to go wrong.
 pub fn edges(ty: Type) -> Vec<u128> {
     let top = 1u128 << (ty.bits() - 1);
@@ -147,9 +157,9 @@ pub fn edges(ty: Type) -> Vec<u128> {
     } else if is_float(ty) {
         let format = Format::of(ty);
         let numbers = [0.0, -0.0, 1.0, -1.0, 0.1, -2.5, 3.0, f64::INFINITY, f64::NEG_INFINITY, f64::NAN];
-        // The least subnormal, the least normal number, the number after 1, and the largest.
-        let codes =
-            [1, 1 << format.fraction_bits, (rounded(ty, 1.0) >> format.padding) + 1, u128::from(format.end()) - 1];
+        let code = |number| rounded(ty, number) >> format.padding;
+        // The least subnormal, the least normal number, the one before a half, the one after 1, and the largest.
+        let codes = [1, 1 << format.fraction_bits, code(0.5) - 1, code(1.0) + 1, u128::from(format.end()) - 1];
         numbers.map(|number| rounded(ty, number)).into_iter().chain(codes.map(|code| code << format.padding)).collect()
     } else {
         let width = u128::from(ty.bits());
@@ -161,12 +171,17 @@ pub fn edges(ty: Type) -> Vec<u128> {
     edges
 }
 
-/// A value as a Rust number, if one stands for it.
+/// A value as a constant, if Rust numbers stand for it.
 pub fn constant(ty: Type, bits: u128) -> Option<Value> {
     match ty {
         Pred => Some((bits != 0).into()),
         F16 | Bf16 | F32 | F64 => Some(float(ty, bits).into()),
-        _ if is_float(ty) || lane(ty) != ty => None,
+        _ if is_float(ty) || lane(ty) != ty => {
+            let number = |bits| {
+                if is_float(ty) { Value::from(float(lane(ty), bits)) } else { (integer(lane(ty), bits) as i64).into() }
+            };
+            Some(Value::packed(ty, lanes(ty, bits).map(number).collect::<Vec<_>>()))
+        }
         _ => {
             let number = integer(ty, bits);
             i64::try_from(number).map(Value::from).or(u64::try_from(number).map(Value::from)).ok()

@@ -4,8 +4,8 @@ use std::cmp::Ordering::{self, Equal, Greater, Less};
 
 use anyhow::{Context, Result};
 use ptx::ast::Type::{self, *};
-use ptx::emit::{FunctionBuilder, Ptr, Reg, Relation, Value};
-use ptx::modifiers::ReduceOp;
+use ptx::emit::{AccessMode, FunctionBuilder, Ptr, Reg, Relation, Value};
+use ptx::modifiers::{ReduceOp, Scope, Semantics};
 
 use super::numbers::{cut, float, from_lanes, integer, is_float, lane, lanes, range, rounded, rounded_once};
 
@@ -33,6 +33,8 @@ type OnFloats = fn([f64; 3], Type) -> Option<u128>;
 enum Cpu {
     /// It works on each number of a value.
     Lanes(OnIntegers, OnFloats),
+    /// It approximates this function of each float, where that is defined.
+    About(fn(f64) -> Option<f64>),
     /// It works on the bits of a whole value.
     Bits(fn([u128; 3], Type) -> Option<u128>),
     /// It holds for these orders, where `None` is that of NaN.
@@ -40,10 +42,18 @@ enum Cpu {
 }
 
 impl Operation {
+    pub fn is_approximate(&self) -> bool {
+        matches!(self.cpu, Cpu::About(_))
+    }
+
     /// The bits of the result, of which those beyond its type mean nothing.
     pub fn expected(&self, ty: Type, operands: [u128; 3]) -> Option<u128> {
         let [a, b, c] = operands;
         match self.cpu {
+            Cpu::About(cpu) => {
+                let results = lanes(ty, a).map(|a| Some(rounded(lane(ty), cpu(float(lane(ty), a))?)));
+                Some(from_lanes(lane(ty), results.collect::<Option<Vec<_>>>()?))
+            }
             Cpu::Bits(cpu) => cpu(operands, ty),
             Cpu::Holds(orders) if is_float(ty) => {
                 Some(orders.contains(&float(ty, a).partial_cmp(&float(ty, b))).into())
@@ -61,6 +71,7 @@ impl Operation {
     }
 }
 
+const NO_INTEGERS: OnIntegers = |_, _| None;
 const NO_FLOATS: OnFloats = |_, _| None;
 // An `f64` has more than twice the digits of each shorter format, so rounding twice is harmless for all but `mad`.
 const ADD: Cpu = Cpu::Lanes(|[a, b, _], _| Some(a + b), |[a, b, _], ty| Some(rounded(ty, a + b)));
@@ -91,7 +102,22 @@ pub const ALL: &[Operation] = operations! {
     "sub from zero", |k, it| k.sub(0, it.a),
         Cpu::Lanes(|[a, ..], _| Some(-a), |[a, ..], ty| Some(rounded(ty, 0.0 - a)));
     "abs", |k, it| k.abs(it.a), Cpu::Lanes(|[a, ..], _| Some(a.abs()), |[a, ..], ty| Some(rounded(ty, a.abs())));
-    "sqrt", |k, it| k.sqrt(it.a), Cpu::Lanes(|_, _| None, |[a, ..], ty| Some(rounded(ty, a.sqrt())));
+    "sqrt", |k, it| k.sqrt(it.a), Cpu::Lanes(NO_INTEGERS, |[a, ..], ty| Some(rounded(ty, a.sqrt())));
+    "mul_hi", |k, it| k.mul_hi(it.a, it.b), Cpu::Bits(|[a, b, _], ty| Some(product(ty, a, b) >> ty.bits()));
+    "mul_wide", |k, it| k.mul_wide(it.a, it.b), Cpu::Bits(|[a, b, _], ty| Some(product(ty, a, b)));
+
+    "floor", |k, it| k.floor(it.a), Cpu::Lanes(NO_INTEGERS, |[a, ..], ty| Some(rounded(ty, a.floor())));
+    "ceil", |k, it| k.ceil(it.a), Cpu::Lanes(NO_INTEGERS, |[a, ..], ty| Some(rounded(ty, a.ceil())));
+    "trunc", |k, it| k.trunc(it.a), Cpu::Lanes(NO_INTEGERS, |[a, ..], ty| Some(rounded(ty, a.trunc())));
+    "round", |k, it| k.round(it.a), Cpu::Lanes(NO_INTEGERS, |[a, ..], ty| Some(rounded(ty, a.round())));
+    "round_ties_even", |k, it| k.round_ties_even(it.a),
+        Cpu::Lanes(NO_INTEGERS, |[a, ..], ty| Some(rounded(ty, a.round_ties_even())));
+    "exp2", |k, it| k.exp2(it.a), Cpu::About(|a| Some(a.exp2()));
+    "log2", |k, it| k.log2(it.a), Cpu::About(|a| Some(a.log2()));
+    "rsqrt", |k, it| k.rsqrt(it.a), Cpu::About(|a| Some(a.sqrt().recip()));
+    "tanh", |k, it| k.tanh(it.a), Cpu::About(|a| Some(a.tanh()));
+    "sin", |k, it| k.sin(it.a), Cpu::About(|a| angle(a).map(f64::sin));
+    "cos", |k, it| k.cos(it.a), Cpu::About(|a| angle(a).map(f64::cos));
 
     "and", |k, it| k.and(it.a, it.b), AND;
     "or", |k, it| k.or(it.a, it.b), OR;
@@ -100,6 +126,17 @@ pub const ALL: &[Operation] = operations! {
     "shl", |k, it| k.shl(it.a, it.b), Cpu::Lanes(|[a, b, _], _| Some(a << (b as u128).min(64)), NO_FLOATS);
     "shr", |k, it| k.shr(it.a, it.b), Cpu::Lanes(|[a, b, _], _| Some(a >> (b as u128).min(64)), NO_FLOATS);
     "popc", |k, it| k.popc(it.a), Cpu::Bits(|[a, ..], _| Some(a.count_ones().into()));
+    "leading_zeros", |k, it| k.leading_zeros(it.a),
+        Cpu::Bits(|[a, ..], ty| Some((a.leading_zeros() + ty.bits() - 128).into()));
+    "trailing_zeros", |k, it| k.trailing_zeros(it.a),
+        Cpu::Bits(|[a, ..], ty| Some(a.trailing_zeros().min(ty.bits()).into()));
+    "reverse_bits", |k, it| k.reverse_bits(it.a), Cpu::Bits(|[a, ..], ty| Some(a.reverse_bits() >> (128 - ty.bits())));
+    "extract_bits", |k, it| k.extract_bits(it.a, it.b, it.c), Cpu::Bits(|[a, b, c], ty| Some(field(ty, a, b, c)));
+    "extract_bits 3..8", |k, it| k.extract_bits(it.a, 3, 5), Cpu::Bits(|[a, ..], ty| Some(field(ty, a, 3, 5)));
+    "insert_bits", |k, it| k.insert_bits(it.a, k.not(it.a), it.b, it.c),
+        Cpu::Bits(|[a, b, c], _| Some(a & !ones(b, c) | !a << b.min(64) & ones(b, c)));
+    "insert_bits 3..8", |k, it| k.insert_bits(it.a, it.b, 3, 5),
+        Cpu::Bits(|[a, b, _], _| Some(a & !ones(3, 5) | b << 3 & ones(3, 5)));
     "select", |k, it| k.select(!k.convert(Pred, untyped(k, it.c)), it.a, it.b),
         Cpu::Bits(|[a, b, c], _| Some(if c == 0 { a } else { b }));
 
@@ -139,6 +176,9 @@ pub const ALL: &[Operation] = operations! {
         Cpu::Bits(|[a, b, _], _| Some(if a == 0 || a > b { b } else { a - 1 }));
     "atomic exch", |k, it| atomic(k, ReduceOp::Exch, it)[1], Cpu::Bits(|[_, b, _], _| Some(b));
     "atomic's result", |k, it| atomic(k, ReduceOp::Exch, it)[0], FIRST;
+    "compare_and_swap", |k, it| swapped(k, it)[1], Cpu::Bits(|[a, b, c], _| Some(if a == b { c } else { a }));
+    "compare_and_swap's result", |k, it| swapped(k, it)[0], FIRST;
+    "ordered store and load", |k, it| reloaded(k, it), FIRST;
 };
 
 pub fn find(name: &str) -> Result<&'static Operation> {
@@ -195,6 +235,36 @@ fn rounds(k: FunctionBuilder, it: Operands) -> Reg {
 fn atomic(k: FunctionBuilder, operation: ReduceOp, it: Operands) -> [Reg; 2] {
     k.store(it.cell, it.a);
     [k.atomic(operation, it.cell, it.b), k.load(it.cell)]
+}
+
+fn swapped(k: FunctionBuilder, it: Operands) -> [Reg; 2] {
+    k.store(it.cell, it.a);
+    [k.compare_and_swap_with(AccessMode::ordered(Semantics::AcqRel, Scope::Cta), it.cell, it.b, it.c), k.load(it.cell)]
+}
+
+fn reloaded(k: FunctionBuilder, it: Operands) -> Reg {
+    k.store_with(AccessMode::ordered(Semantics::Release, Scope::Gpu), it.cell, it.a);
+    k.load_with(AccessMode::ordered(Semantics::Sc, Scope::Cta), it.cell)
+}
+
+fn product(ty: Type, a: u128, b: u128) -> u128 {
+    integer(ty, a).wrapping_mul(integer(ty, b)) as u128
+}
+
+/// A mask of `length` bits from `position` on, as far as it lies in the low 64.
+fn ones(position: u128, length: u128) -> u128 {
+    ((1 << length.min(64)) - 1) << position.min(64)
+}
+
+fn field(ty: Type, a: u128, position: u128, length: u128) -> u128 {
+    let top = (integer(ty, a) >> position.min(64)).unbounded_shl(128 - length.min(64) as u32);
+    let unused = 128 - length.min(64) as u32;
+    if range(ty).0 < 0 { top.unbounded_shr(unused) as u128 } else { (top as u128).unbounded_shr(unused) }
+}
+
+/// The angles for which the manual says what the sine is.
+fn angle(radians: f64) -> Option<f64> {
+    (!radians.is_finite() || radians.abs() <= 100.0 * std::f64::consts::PI).then_some(radians)
 }
 
 /// What `convert` must give.

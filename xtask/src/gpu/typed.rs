@@ -1,7 +1,5 @@
 //! Every typed operation and conversion that the builder takes, over every type, on edge values.
 
-use std::collections::HashSet;
-
 use anyhow::Result;
 use ptx::ast::Type::{self, *};
 use ptx::emit::{Data, FunctionBuilder, ModuleBuilder, Reg};
@@ -26,14 +24,11 @@ pub fn cases() -> Result<Vec<Case>> {
             cases.extend([operations(target, ty)?, conversions(target, ty)?]);
         }
     }
-    // Code for an older target runs on the newer ones too.
-    let mut kernels = HashSet::new();
-    cases.retain(|case| kernels.insert(case.modules[0].split_once(".entry").map(|(_, kernel)| kernel.to_owned())));
     Ok(cases)
 }
 
 /// Whether the builder takes something on a target.
-fn is_taken(target: &str, build: impl FnOnce(FunctionBuilder) -> Reg) -> bool {
+pub fn is_taken(target: &str, build: impl FnOnce(FunctionBuilder) -> Reg) -> bool {
     let module = ModuleBuilder::new(target).with_version(NEWEST_VERSION);
     build(module.kernel("k"));
     module.finish().is_ok()
@@ -53,6 +48,9 @@ fn operations(target: &str, ty: Type) -> Result<Case> {
         for operation in operations::ALL {
             if is_taken(target, |k| (operation.build)(k, operands(k, k.regs(ty)))) {
                 expect(writer, operation.name, (operation.build)(k, it), |row| operation.expected(ty, values(row)))?;
+                if operation.is_approximate() {
+                    writer.tolerate();
+                }
             }
         }
         for (&bits, constant) in edges.iter().filter_map(|bits| Some((bits, constant(ty, *bits)?))) {

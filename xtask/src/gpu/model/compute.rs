@@ -6,7 +6,7 @@ use ptx::ast::Type::{self, F64};
 use ptx::instructions::{Cvt, Setp};
 use ptx::modifiers::{Compare, MulMode, Rounding};
 
-use crate::gpu::numbers::{cut, float, integer, is_float, lane};
+use crate::gpu::numbers::{cut, float, integer, is_float, lane, rounded};
 use crate::gpu::operations::{self, converted};
 
 /// The result of an instruction, given the bits and the type of each source.
@@ -31,14 +31,27 @@ pub fn result(instruction: &Instruction, sources: &[(u128, Type)]) -> Result<u12
             };
             u32::from_le_bytes([0, 4, 8, 12].map(|shift| pick(c >> shift & 15))).into()
         }
-        Instruction::Bfe(_) if c > 0 && b + c <= ty.bits().into() => {
-            let above = u128::from(ty.bits()) - b - c;
-            (integer(ty, a << above) >> (above + b)) as u128
+        Instruction::Bfe(_) => {
+            let (position, length, top) = (b & 0xFF, c & 0xFF, u128::from(ty.bits()) - 1);
+            let sign =
+                if length == 0 || integer(ty, u128::MAX) > 0 { 0 } else { a >> top.min(position + length - 1) & 1 };
+            let bit =
+                |index| if index < length && position + index <= top { a >> (position + index) & 1 } else { sign };
+            (0..=top).fold(0, |field, index| field | bit(index) << index)
         }
         Instruction::Bfi(_) => {
-            let mask = ((1 << sources[3].0) - 1) << c;
-            b & !mask | a << c & mask
+            let (position, length) = (c & 0xFF, sources[3].0 & 0xFF);
+            let places = (position..position + length).take_while(|&place| place < ty.bits().into());
+            places.fold(b, |bits, place| bits & !(1 << place) | (a >> (place - position) & 1) << place)
         }
+        Instruction::Mul(_) if instruction.has(MulMode::Hi) => named("mul_hi", ty, [a, b, 0])?,
+        Instruction::Clz(_) => named("leading_zeros", ty, [a, 0, 0])?,
+        Instruction::Brev(_) => named("reverse_bits", ty, [a, 0, 0])?,
+        Instruction::Ex2(_) => named("exp2", ty, [a, 0, 0])?,
+        Instruction::Lg2(_) => named("log2", ty, [a, 0, 0])?,
+        Instruction::Copysign(_) => cut(ty, b << 1) >> 1 | a & 1 << (ty.bits() - 1),
+        Instruction::Add(_) if instruction.has(Rounding::Rz) => sum_towards_zero(ty, float(ty, a), float(ty, b)),
+        Instruction::Mad(_) if instruction.has(MulMode::Hi) => bail!("the model lacks `mad.hi`"),
         _ => named(instruction.opcode().as_str(), ty, [a, b, c])?,
     })
 }
@@ -46,6 +59,14 @@ pub fn result(instruction: &Instruction, sources: &[(u128, Type)]) -> Result<u12
 /// The operation of the cases with this name. A result that is not defined is 0.
 pub fn named(name: &str, ty: Type, operands: [u128; 3]) -> Result<u128> {
     Ok(operations::find(name)?.expected(ty, operands).unwrap_or(0))
+}
+
+fn sum_towards_zero(ty: Type, a: f64, b: f64) -> u128 {
+    let near = a + b;
+    let (part, nearest) = (near - a, rounded(ty, near));
+    // What the sum of two `f64` has lost, and then what the shorter format has.
+    let rest = (a - (near - part)) + (b - part) + (near - float(ty, nearest));
+    nearest - u128::from(rest != 0.0 && rest.is_finite() && (rest < 0.0) != (near < 0.0))
 }
 
 fn compare(setp: &Setp, a: u128, b: u128) -> Result<u128> {
@@ -71,7 +92,12 @@ fn compare(setp: &Setp, a: u128, b: u128) -> Result<u128> {
 fn convert(cvt: &Cvt, bits: u128) -> Result<u128> {
     let (from, to) = (cvt.src_type, cvt.dst_type);
     let nearest = converted(from, to, bits);
+    let whole = |name| named(name, from, [bits, 0, 0]);
     Ok(match cvt.rounding {
+        Some(Rounding::Rni) if from == to => whole("round_ties_even")?,
+        Some(Rounding::Rzi) if from == to => whole("trunc")?,
+        Some(Rounding::Rmi) if from == to => whole("floor")?,
+        Some(Rounding::Rpi) if from == to => whole("ceil")?,
         Some(Rounding::Rzi) if float(from, bits).is_nan() && (from == F64 || to.bits() == 64) => 1 << (to.bits() - 1),
         None | Some(Rounding::Rn | Rounding::Rzi) => nearest,
         Some(Rounding::Rz) if lane(to) == to => {

@@ -3,27 +3,52 @@
 //! That shows whether the builder's sequences of instructions, its layouts and the cases themselves are right. It says
 //! nothing of ptxas or of a GPU. It knows only what the cases use, and fails on all else.
 
+mod block;
 mod compute;
 mod memory;
 
+use std::cell::RefCell;
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use anyhow::{Context, Result, bail, ensure};
-use ptx::ast::StateSpace::{self, Global, Local, Param, Reg};
+use ptx::ast::StateSpace::{self, Global, Local, Param, Reg, Shared};
 use ptx::ast::{
-    Declaration, Function, Initializer, ItemKind, Name, Operand, Role, Statement, StatementKind, Type, Value,
+    Declaration, Function, Guard, Initializer, ItemKind, Name, Operand, Role, Statement, StatementKind, Type, Value,
     statements,
 };
 use ptx::meaning::TypedOperand;
+use ptx::modifiers::ReduceOp;
 use ptx::names::VariableInfo;
 use ptx::{Inspect, Instruction, Module};
 
+use super::device::{Buffer, Device};
 use super::numbers::{cut, integer};
 use memory::{GARBAGE, Memory, window};
 
-/// What the model heeds or can ignore, besides types, spaces and the operators of `setp` and `atom`.
-const KNOWN_MODIFIERS: [&str; 12] =
-    [".v2", ".v4", ".v8", ".rn", ".rz", ".rzi", ".lo", ".wide", ".to", ".uni", ".noftz", ".satfinite"];
+/// What the model heeds or can ignore, besides types, spaces, orderings, cache hints and the operators and modes.
+const KNOWN_MODIFIERS: &[&str] = &[
+    ".v2",
+    ".v4",
+    ".v8",
+    ".rn",
+    ".rz",
+    ".rni",
+    ".rzi",
+    ".rmi",
+    ".rpi",
+    ".lo",
+    ".hi",
+    ".wide",
+    ".to",
+    ".noftz",
+    ".satfinite",
+    ".approx",
+    ".nc",
+    ".sync",
+    ".red",
+    ".popc",
+];
 
 /// The registers of a function and the addresses of the variables that it sees. A declaration replaces an earlier one.
 type Frame = HashMap<Name, u128>;
@@ -31,44 +56,80 @@ type Frame = HashMap<Name, u128>;
 /// The statements of a function without their blocks, each with its operands.
 type Code<'a> = Vec<(&'a Statement, Vec<TypedOperand<'a>>)>;
 
-pub struct Model<'a> {
-    functions: HashMap<&'a Name, (&'a Function, std::rc::Rc<Code<'a>>)>,
-    globals: Frame,
-    memory: Memory,
-    block: u32,
+/// A device that is only the manual.
+#[derive(Default)]
+pub struct Model(RefCell<Memory>);
+
+impl Device for Model {
+    /// The memory is aligned as the driver does it.
+    fn upload(&self, bytes: &[u8]) -> Result<Buffer> {
+        Ok(Buffer { address: self.0.borrow_mut().allocate(Global, bytes, 256), size: bytes.len() })
+    }
+
+    fn download(&self, buffer: &Buffer) -> Result<Vec<u8>> {
+        Ok(self.0.borrow_mut().bytes(Some(Global), buffer.address, buffer.size, 1)?.into())
+    }
+
+    fn launch(
+        &self,
+        texts: &[String],
+        kernel: &str,
+        grid: [u32; 2],
+        threads: u32,
+        arguments: &[Vec<u8>],
+    ) -> Result<()> {
+        ensure!(grid[1] == 1, "the model has one dimension");
+        let modules = texts.iter().map(|text| ptx::parse(text)).collect::<Result<Vec<_>, _>>()?;
+        Program::new(&modules, &mut self.0.borrow_mut())?.launch(&kernel.into(), grid[0], threads, arguments)
+    }
 }
 
-impl<'a> Model<'a> {
-    pub fn new(modules: &'a [Module]) -> Result<Self> {
-        let mut model = Self { functions: HashMap::new(), globals: Frame::new(), memory: Memory::default(), block: 0 };
+struct Program<'a> {
+    functions: HashMap<&'a Name, (&'a Function, Rc<Code<'a>>)>,
+    globals: Frame,
+    /// The addresses of the shared variables that functions declare, in the current block.
+    shared: Frame,
+    memory: &'a mut Memory,
+}
+
+/// One call of a function by one thread.
+struct Thread<'a> {
+    code: Rc<Code<'a>>,
+    next: usize,
+    frame: Frame,
+    position: Position,
+    /// The sources of the instruction before `next`, while that waits for other threads.
+    waiting: Option<Vec<(u128, Type)>>,
+}
+
+#[derive(Clone, Copy)]
+struct Position {
+    thread: u32,
+    threads: u32,
+    block: u32,
+    blocks: u32,
+}
+
+impl<'a> Program<'a> {
+    fn new(modules: &'a [Module], memory: &'a mut Memory) -> Result<Self> {
+        let mut program = Self { functions: HashMap::new(), globals: Frame::new(), shared: Frame::new(), memory };
         let mut globals = Frame::new();
         for item in modules.iter().flat_map(|module| &module.items) {
             match &item.kind {
-                ItemKind::Declaration(declaration) => model.declare(declaration, &mut globals)?,
+                ItemKind::Declaration(declaration) => program.declare(declaration, &mut globals)?,
                 ItemKind::Function(function) if function.body.is_some() => {
                     let all = statements(function.body.as_deref().unwrap_or_default());
                     let code = all.map(|statement| Ok((known(statement)?, statement.typed_operands())));
-                    model.functions.insert(&function.name, (function, code.collect::<Result<Code>>()?.into()));
+                    program.functions.insert(&function.name, (function, code.collect::<Result<Code>>()?.into()));
                 }
                 _ => {}
             }
         }
-        Ok(Self { globals, ..model })
+        Ok(Self { globals, ..program })
     }
 
-    /// The address of new global memory, aligned as the driver does it.
-    pub fn upload(&mut self, bytes: &[u8]) -> u64 {
-        self.memory.allocate(Global, bytes, 256)
-    }
-
-    pub fn download(&mut self, address: u64, size: usize) -> Result<Vec<u8>> {
-        Ok(self.memory.bytes(Some(Global), address, size, 1)?.into())
-    }
-
-    /// Runs a kernel in blocks of one thread. `arguments` has the bytes of each of its parameters.
-    pub fn launch(&mut self, kernel: &str, blocks: u32, arguments: &[Vec<u8>]) -> Result<()> {
-        let name = Name::new(kernel);
-        let parameters = &self.functions.get(&name).context("there is no such kernel")?.0.signature.parameters;
+    fn launch(&mut self, kernel: &Name, blocks: u32, threads: u32, arguments: &[Vec<u8>]) -> Result<()> {
+        let parameters = &self.functions.get(kernel).context("there is no such kernel")?.0.signature.parameters;
         let mut addresses = Vec::new();
         for (parameter, bytes) in parameters.iter().zip(arguments) {
             let declared = VariableInfo::new(&parameter.kind.storage, &parameter.kind.dimensions, None);
@@ -76,35 +137,40 @@ impl<'a> Model<'a> {
             addresses.push(self.memory.allocate(Param, bytes, declared.align).into());
         }
         (0..blocks).try_for_each(|block| {
-            self.block = block;
-            self.call(&name, &addresses)
+            self.shared.clear();
+            let start = |thread| self.start(kernel, &addresses, Position { thread, threads, block, blocks });
+            self.run_block((0..threads).map(start).collect::<Result<_>>()?)
         })
     }
 
     /// `addresses` are those of the results and then of the arguments.
-    fn call(&mut self, name: &Name, addresses: &[u128]) -> Result<()> {
+    fn start(&self, name: &Name, addresses: &[u128], position: Position) -> Result<Thread<'a>> {
         let (function, code) = self.functions.get(name).with_context(|| format!("`{name}` is not defined"))?.clone();
         let formal = function.signature.results.iter().chain(&function.signature.parameters);
         ensure!(formal.clone().count() == addresses.len(), "`{name}` gets another number of arguments");
         let mut frame = self.globals.clone();
         frame.extend(formal.map(|parameter| parameter.kind.name.clone()).zip(addresses.iter().copied()));
+        frame.insert("%laneid".into(), (position.thread % 32).into());
+        Ok(Thread { code, next: 0, frame, position, waiting: None })
+    }
 
-        let mut next = 0;
-        while let Some((statement, operands)) = code.get(next) {
-            next += 1;
-            if statement.guard().is_some_and(|guard| (register(&frame, &guard.predicate) & 1 == 0) != guard.negated) {
-                continue;
-            }
+    /// Runs a thread until it returns or waits.
+    fn advance(&mut self, thread: &mut Thread<'a>) -> Result<()> {
+        let code = thread.code.clone();
+        while let Some((statement, operands)) = code.get(thread.next).filter(|_| thread.waiting.is_none()) {
+            thread.next += 1;
+            let is_skipped = |guard: &Guard| (register(&thread.frame, &guard.predicate) & 1 == 0) != guard.negated;
             match (&statement.kind, statement.instruction()) {
-                (StatementKind::Declaration(declaration), _) => self.declare(declaration, &mut frame)?,
-                (_, Some(Instruction::Ret(_))) => break,
+                _ if statement.guard().is_some_and(is_skipped) => {}
+                (StatementKind::Declaration(declaration), _) => self.declare(declaration, &mut thread.frame)?,
+                (_, Some(Instruction::Ret(_))) => thread.next = code.len(),
                 (_, Some(Instruction::Bra(_))) => {
-                    let label = StatementKind::Label(operands[0].operand.as_name().context("no label")?.clone());
-                    next = code.iter().position(|(other, _)| other.kind == label).context("no such label")?;
+                    let label = operands[0].operand.as_name();
+                    let is_label = |(other, _): &(&Statement, _)| matches!(&other.kind, StatementKind::Label(name) if Some(name) == label);
+                    thread.next = code.iter().position(is_label).context("no such label")?;
                 }
                 (_, Some(instruction)) => {
-                    self.execute(instruction, operands, &mut frame)
-                        .with_context(|| format!("`{instruction}` in `{name}`"))?;
+                    self.execute(instruction, operands, thread).with_context(|| format!("`{instruction}`"))?;
                 }
                 _ => {}
             }
@@ -120,21 +186,32 @@ impl<'a> Model<'a> {
             let element = |bits: &u128| bits.to_le_bytes().into_iter().take(storage.ty.bits() as usize / 8);
             let mut bytes: Vec<_> = values.iter().flatten().flat_map(element).collect();
             bytes.resize(declared.size as usize, if values.is_some() { 0 } else { GARBAGE as u8 });
-            frame.insert(variable.name.clone(), self.memory.allocate(space, &bytes, declared.align).into());
+            let mut allocate = || self.memory.allocate(space, &bytes, declared.align).into();
+            let address = if space == Shared {
+                *self.shared.entry(variable.name.clone()).or_insert_with(allocate)
+            } else {
+                allocate()
+            };
+            frame.insert(variable.name.clone(), address);
         }
         Ok(())
     }
 
-    fn execute(&mut self, instruction: &Instruction, operands: &[TypedOperand], frame: &mut Frame) -> Result<()> {
+    fn execute(&mut self, instruction: &Instruction, operands: &[TypedOperand], thread: &mut Thread<'a>) -> Result<()> {
         if let Instruction::Call(call) = instruction {
             let names = call.results.iter().chain(&call.arguments).flat_map(Operand::children);
-            let addresses: Vec<_> = names.filter_map(|it| Some(register(frame, it.as_name()?))).collect();
-            return self.call(call.callee.as_name().context("no callee")?, &addresses);
+            let addresses: Vec<_> = names.filter_map(|it| Some(register(&thread.frame, it.as_name()?))).collect();
+            let mut callee = self.start(call.callee.as_name().context("no callee")?, &addresses, thread.position)?;
+            self.advance(&mut callee)?;
+            ensure!(callee.waiting.is_none(), "the model lets only a kernel wait for other threads");
+            return Ok(());
         }
         let sources = operands.iter().filter(|operand| operand.role == Role::In).flat_map(|operand| operand.elements());
-        let sources = sources.map(|source| self.read(source, frame)).collect::<Result<Vec<_>>>()?;
-        let targets: Vec<_> = operands.iter().filter(|it| it.role == Role::Out).flat_map(|it| it.elements()).collect();
-        let bytes = |ty: Type| ty.bits() as usize / 8;
+        let sources = sources.map(|source| read(source, thread)).collect::<Result<Vec<_>>>()?;
+        if block::is_collective(instruction) {
+            thread.waiting = Some(sources);
+            return Ok(());
+        }
 
         // What is read from memory or moved, as the bytes of all elements in a row.
         let joined = |values: &[(u128, Type)]| -> Vec<u8> {
@@ -142,8 +219,11 @@ impl<'a> Model<'a> {
         };
         let result = match instruction {
             Instruction::Trap(_) => bail!("the kernel traps"),
+            Instruction::Fence(_) => Vec::new(),
             Instruction::Mov(_) => joined(&sources),
-            Instruction::Ld(ld) => self.access(ld.space, sources[0].0, bytes(ld.ty) * targets.len())?.into(),
+            Instruction::Ld(ld) => {
+                self.access(ld.space, sources[0].0, bytes(ld.ty) * targets(operands).count())?.into()
+            }
             Instruction::St(st) => {
                 let data = joined(&sources[1..]);
                 self.access(st.space, sources[0].0, data.len())?.copy_from_slice(&data);
@@ -152,7 +232,9 @@ impl<'a> Model<'a> {
             Instruction::Atom(atom) => {
                 let cell = self.access(atom.space, sources[0].0, bytes(atom.ty))?;
                 let (old, name) = (cell.to_vec(), format!("atomic {}", &atom.op.to_string()[1..]));
-                let new = compute::named(&name, atom.ty, [from_bytes(&old), sources[1].0, 0])?;
+                let name = if atom.op == ReduceOp::Cas { "compare_and_swap" } else { &name };
+                let new =
+                    compute::named(name, atom.ty, [from_bytes(&old), sources[1].0, sources.get(2).map_or(0, |c| c.0)])?;
                 cell.copy_from_slice(&joined(&[(new, atom.ty)]));
                 old
             }
@@ -162,47 +244,73 @@ impl<'a> Model<'a> {
             }
             _ => compute::result(instruction, &sources)?.to_le_bytes().into(),
         };
-        let mut rest = &result[..];
-        for target in targets {
-            let ty = target.ty.context("a result has no type")?;
-            let own = rest.split_off(..bytes(ty).max(1)).context("the result is too short")?;
-            // A wider register gets the value extended by the type's sign.
-            frame.extend(target.operand.as_name().map(|name| (name.clone(), integer(ty, from_bytes(own)) as u128)));
-        }
-        Ok(())
+        write_results(operands, &result, &mut thread.frame)
     }
 
     fn access(&mut self, space: Option<StateSpace>, address: u128, size: usize) -> Result<&mut [u8]> {
         self.memory.bytes(space, address as u64, size, size as u64)
     }
+}
 
-    /// The bits of a source, or the address that it stands for.
-    fn read(&self, source: TypedOperand, frame: &Frame) -> Result<(u128, Type)> {
-        let ty = source.ty.context("a source has no type")?;
-        let bits = match source.operand {
-            Operand::Name(name) => register(frame, name),
-            Operand::Not(inner) => !register(frame, inner.as_name().context("no predicate")?),
-            Operand::Select(select) if select.name == "%ctaid" && select.selector == ".x" => self.block.into(),
-            Operand::Address(address) => {
-                let offset = address.offset.as_ref().map(|offset| offset.evaluate()).transpose()?.map_or(0, bits_of);
-                register(frame, address.base.as_ref().context("no base")?).wrapping_add(offset)
-            }
-            _ => bits_of(source.constant().context("the model lacks this operand")?),
-        };
-        Ok((cut(ty, bits), ty))
+fn bytes(ty: Type) -> usize {
+    ty.bits() as usize / 8
+}
+
+fn targets<'a>(operands: &[TypedOperand<'a>]) -> impl Iterator<Item = TypedOperand<'a>> {
+    operands.iter().filter(|it| it.role == Role::Out).flat_map(|it| it.elements())
+}
+
+/// Hands out the bytes of all results in a row.
+fn write_results(operands: &[TypedOperand], mut result: &[u8], frame: &mut Frame) -> Result<()> {
+    for target in targets(operands) {
+        let ty = target.ty.context("a result has no type")?;
+        let own = result.split_off(..bytes(ty).max(1)).context("the result is too short")?;
+        // A wider register gets the value extended by the type's sign.
+        frame.extend(target.operand.as_name().map(|name| (name.clone(), integer(ty, from_bytes(own)) as u128)));
     }
+    Ok(())
+}
+
+/// The bits of a source, or the address that it stands for.
+fn read(source: TypedOperand, Thread { frame, position, .. }: &Thread) -> Result<(u128, Type)> {
+    let ty = source.ty.context("a source has no type")?;
+    let bits = match source.operand {
+        Operand::Name(name) => register(frame, name),
+        Operand::Not(inner) => !register(frame, inner.as_name().context("no predicate")?),
+        Operand::Select(select) => {
+            let (along_x, elsewhere) = match select.name.as_str() {
+                "%tid" => (position.thread, 0),
+                "%ntid" => (position.threads, 1),
+                "%ctaid" => (position.block, 0),
+                "%nctaid" => (position.blocks, 1),
+                other => bail!("the model lacks `{other}`"),
+            };
+            if select.selector == ".x" { along_x } else { elsewhere }.into()
+        }
+        Operand::Address(address) => {
+            let offset = address.offset.as_ref().map(|offset| offset.evaluate()).transpose()?.map_or(0, bits_of);
+            register(frame, address.base.as_ref().context("no base")?).wrapping_add(offset)
+        }
+        _ => bits_of(source.constant().context("the model lacks this operand")?),
+    };
+    Ok((cut(ty, bits), ty))
 }
 
 /// Refuses an instruction with a modifier that the model would overlook.
 fn known(statement: &Statement) -> Result<&Statement> {
     use ptx::ast::Modifier;
-    use ptx::modifiers::{Compare, MulMode, ReduceOp};
-    let Some(mnemonic) = statement.instruction().map(Instruction::mnemonic) else { return Ok(statement) };
-    let lists = [&KNOWN_MODIFIERS, Type::SPELLINGS, StateSpace::SPELLINGS, Compare::SPELLINGS, ReduceOp::SPELLINGS];
-    let is_known = |word| lists.iter().any(|list| list.contains(&mnemonic.isa.text(word)));
-    // `.hi` is also a comparison.
-    let is_high_product = statement.instruction().is_some_and(|it| it.as_setp().is_none() && it.has(MulMode::Hi));
-    ensure!(mnemonic.words().all(is_known) && !is_high_product, "the model lacks `{mnemonic}`");
+    use ptx::modifiers::{CacheOp, Compare, L1Eviction, PrefetchSize, Scope, Semantics, ShflMode, VoteMode};
+    let Some(instruction) = statement.instruction() else { return Ok(statement) };
+    let heeded = [KNOWN_MODIFIERS, Type::SPELLINGS, StateSpace::SPELLINGS, Compare::SPELLINGS, ReduceOp::SPELLINGS];
+    let modes = [ShflMode::SPELLINGS, VoteMode::SPELLINGS];
+    // One thread runs at a time, and there is no cache.
+    let idle =
+        [Semantics::SPELLINGS, Scope::SPELLINGS, CacheOp::SPELLINGS, L1Eviction::SPELLINGS, PrefetchSize::SPELLINGS];
+    let mnemonic = instruction.mnemonic();
+    let is_known = |word| heeded.iter().chain(&modes).chain(&idle).any(|list| list.contains(&mnemonic.isa.text(word)));
+    let is_cut = instruction.has(ptx::modifiers::Rounding::Rz)
+        && !matches!(instruction, Instruction::Cvt(_) | Instruction::Add(_));
+    ensure!(mnemonic.words().all(is_known) && !is_cut, "the model lacks `{mnemonic}`");
     Ok(statement)
 }
 

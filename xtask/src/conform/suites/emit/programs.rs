@@ -273,6 +273,7 @@ impl Writer<'_> {
                 };
                 results.into_iter().for_each(|result| self.keep(result));
             }
+            _ if self.rng.bool() => f.printf("%d %f %p\n", (condition, self.register(F16), self.pick_place(a.ty()))),
             _ => f.when(condition).assign(variable, a),
         }
         variable

@@ -17,7 +17,7 @@ use crate::gpu::numbers::{cut, float, rounded, with_bits};
 use crate::gpu::operations::{self, Operands, Operation, conversion_edges, converted};
 
 const INTEGERS: [Type; 8] = [U8, S8, U16, S16, U32, S32, U64, S64];
-const ON_INTEGERS: [&str; 24] = [
+const ON_INTEGERS: [&str; 31] = [
     "add",
     "sub",
     "mul",
@@ -34,6 +34,13 @@ const ON_INTEGERS: [&str; 24] = [
     "shl",
     "shr",
     "popc",
+    "mul_hi",
+    "mul_wide",
+    "leading_zeros",
+    "trailing_zeros",
+    "reverse_bits",
+    "extract_bits",
+    "insert_bits",
     "select",
     "eq",
     "ne",
