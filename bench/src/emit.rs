@@ -3,44 +3,69 @@
 use std::fmt::{self, Write};
 
 use anyhow::{Result, ensure};
-use ptx::ast::Type::{F32, U32};
-use ptx::emit::ModuleBuilder;
+use ptx::ast::StateSpace::Global;
+use ptx::ast::Type::{F32, Pred, U32, U64};
+use ptx::emit::{FunctionBuilder, ModuleBuilder, Ptr, Reg};
+use ptx::ptx;
 use ptx_bench::{Table, best_times, job};
 
 const INSTRUCTIONS: u32 = 1_000_000;
-/// The instructions in one round of [`build`].
+/// The instructions in one [`Round`].
 const ROUND: u32 = 10;
+
+/// Builds one round from the address of the data, the round's number, and the index and sum so far.
+type Round = fn(FunctionBuilder, Reg, u32, [Reg; 2]) -> [Reg; 2];
 
 pub fn run() -> Result<()> {
     let mut table = Table::new(&["A million instructions, ms", "build", "and check", "and print", "`write!`", "ratio"]);
-    for (name, kernels) in [("in one kernel", 1), ("in 1,000 kernels", 1000)] {
-        let rounds = INSTRUCTIONS / ROUND / kernels;
-        ensure!(ptx::print(&build(kernels, rounds).finish()?) == written(kernels, rounds), "the texts differ");
-        let [built, checked, printed, plain] = best_times([
-            &mut job(|| build(kernels, rounds)),
-            &mut job(|| build(kernels, rounds).finish()),
-            &mut job(|| build(kernels, rounds).finish().map(|module| ptx::print(&module))),
-            &mut job(|| written(kernels, rounds)),
-        ]);
-        table.row(name, &[built * 1e3, checked * 1e3, printed * 1e3, plain * 1e3, printed / plain]);
+    for (way, round) in [("methods", with_methods as Round), ("`ptx!`", with_macro)] {
+        for (size, kernels) in [("one kernel", 1), ("1,000 kernels", 1000)] {
+            let rounds = INSTRUCTIONS / ROUND / kernels;
+            let build = || build(kernels, rounds, round);
+            ensure!(ptx::print(&build().finish()?) == written(kernels, rounds), "the texts differ");
+            let [built, checked, printed, plain] = best_times([
+                &mut job(build),
+                &mut job(|| build().finish()),
+                &mut job(|| build().finish().map(|module| ptx::print(&module))),
+                &mut job(|| written(kernels, rounds)),
+            ]);
+            table.row(
+                &format!("{way}, {size}"),
+                &[built * 1e3, checked * 1e3, printed * 1e3, plain * 1e3, printed / plain],
+            );
+        }
     }
     Ok(())
 }
 
-fn build(kernels: u32, rounds: u32) -> ModuleBuilder {
+fn build(kernels: u32, rounds: u32, round: Round) -> ModuleBuilder {
     let module = ModuleBuilder::new("sm_80");
     for index in 0..kernels {
         let k = module.kernel(&format!("k{index}"));
-        let (data, mut i, mut sum) = (k.global_param("data", F32), k.param("i", U32), k.param("sum", F32));
-        for round in 0..rounds {
-            i = k.xor(k.shl(k.add(i, round), 2), i);
-            let element = k.index(data, i);
-            let x = k.load(element.at(1));
-            sum = k.select(k.lt(x, sum), k.mad(x, sum, x), sum);
-            k.store(element, k.mul(sum, x));
-        }
+        let data = k.param("data", U64);
+        (0..rounds).fold([k.param("i", U32), k.param("sum", F32)], |state, number| round(k, data, number, state));
     }
     module
+}
+
+fn with_methods(k: FunctionBuilder, data: Reg, round: u32, [i, sum]: [Reg; 2]) -> [Reg; 2] {
+    let i = k.xor(k.shl(k.add(i, round), 2), i);
+    let element = k.index(Ptr::new(Global, F32, data), i);
+    let x = k.load(element.at(1));
+    let sum = k.select(k.lt(x, sum), k.mad(x, sum, x), sum);
+    k.store(element, k.mul(sum, x));
+    [i, sum]
+}
+
+fn with_macro(k: FunctionBuilder, data: Reg, round: u32, [i, sum]: [Reg; 2]) -> [Reg; 2] {
+    let ([a, b, next], address, less, [x, fused, chosen, product]) =
+        (k.regs(U32), k.reg(U64), k.reg(Pred), k.regs(F32));
+    let element = Ptr::new(Global, F32, address);
+    ptx!(k, "add.u32 #a, #i, #round;  shl.b32 #b, #a, 2;  xor.b32 #next, #b, #i;");
+    ptx!(k, "mad.wide.u32 #address, #next, 4, #data;  ld.global.f32 #x, [#element+4];");
+    ptx!(k, "setp.lt.f32 #less, #x, #sum;  fma.rn.f32 #fused, #x, #sum, #x;  selp.f32 #chosen, #fused, #sum, #less;");
+    ptx!(k, "mul.rn.f32 #product, #chosen, #x;  st.global.f32 [#element], #product;");
+    [next, chosen]
 }
 
 fn written(kernels: u32, rounds: u32) -> String {
@@ -51,7 +76,7 @@ fn written(kernels: u32, rounds: u32) -> String {
 
 fn write_kernel(text: &mut String, index: u32, rounds: u32) -> fmt::Result {
     writeln!(text, "\n.visible .entry k{index}(")?;
-    writeln!(text, "\t.param .u64 .ptr .global .align 4 data,\n\t.param .u32 i,\n\t.param .f32 sum\n)\n{{")?;
+    writeln!(text, "\t.param .u64 data,\n\t.param .u32 i,\n\t.param .f32 sum\n)\n{{")?;
     writeln!(text, "\t.reg .pred \t%p<{rounds}>;\n\t.reg .u32 \t%r<{}>;", 3 * rounds + 1)?;
     writeln!(text, "\t.reg .u64 \t%rd<{}>;\n\t.reg .f32 \t%f<{}>;\n", rounds + 1, 4 * rounds + 1)?;
     writeln!(text, "\tld.param.u64 \t%rd0, [data];\n\tld.param.u32 \t%r0, [i];\n\tld.param.f32 \t%f0, [sum];")?;

@@ -17,7 +17,7 @@ use crate::gpu::numbers::{cut, float, rounded, with_bits};
 use crate::gpu::operations::{self, Operands, Operation, conversion_edges, converted};
 
 const INTEGERS: [Type; 8] = [U8, S8, U16, S16, U32, S32, U64, S64];
-const ON_INTEGERS: [&str; 31] = [
+const ON_INTEGERS: [&str; 27] = [
     "add",
     "sub",
     "mul",
@@ -34,13 +34,9 @@ const ON_INTEGERS: [&str; 31] = [
     "shl",
     "shr",
     "popc",
-    "mul_hi",
-    "mul_wide",
     "leading_zeros",
     "trailing_zeros",
     "reverse_bits",
-    "extract_bits",
-    "insert_bits",
     "select",
     "eq",
     "ne",
@@ -50,6 +46,8 @@ const ON_INTEGERS: [&str; 31] = [
     "ge",
     "index",
 ];
+/// With 64 bits, ptxas leaves their carries to the GPU.
+const ON_SHORT_INTEGERS: [&str; 4] = ["mul_hi", "mul_wide", "extract_bits", "insert_bits"];
 const ON_FLOATS: [&str; 14] = [
     "eq", "ne", "lt", "le", "gt", "ge", "EqOrNan", "LtOrGt", "LtOrNan", "LeOrNan", "GtOrNan", "GeOrNan", "Nan",
     "NotNan",
@@ -59,7 +57,11 @@ type Kernel = Box<dyn Fn(FunctionBuilder) + Sync>;
 
 pub fn run(context: &Context, outcome: &mut Outcome) -> Result<()> {
     let mut kernels: Vec<(String, Kernel)> = Vec::new();
-    for (names, kind, types) in [(&ON_INTEGERS[..], "integers", &INTEGERS[..]), (&ON_FLOATS, "floats", &[F32, F64])] {
+    for (names, kind, types) in [
+        (&ON_INTEGERS[..], "integers", &INTEGERS[..]),
+        (&ON_SHORT_INTEGERS, "short integers", &INTEGERS[..6]),
+        (&ON_FLOATS, "floats", &[F32, F64]),
+    ] {
         for name in names {
             let operation = operations::find(name)?;
             kernels.push((format!("{name} of {kind}"), Box::new(move |k| apply(k, operation, types))));
