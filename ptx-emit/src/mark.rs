@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use ptx_ast::{Modifier, Name, Operand, StateSpace, VisitMut, glue, visit_mut};
+use ptx_ast::{Instruction, Modifier, Name, Operand, StateSpace, VisitMut, glue, visit_mut};
 use ptx_check::codes;
 
 use crate::alignment::Align;
@@ -85,12 +85,12 @@ pub(crate) struct Claim<'a> {
     module: u32,
     /// The identity and name of the function, unless this is module scope.
     function: Option<(u32, &'a Name)>,
-    fault: Option<Fault>,
     pub found: Found,
+    pub rare: Option<Box<Rare>>,
 }
 
 /// What a [`Claim`] has come across.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub(crate) struct Found {
     pub handles: bool,
     pub pointers: bool,
@@ -98,6 +98,12 @@ pub(crate) struct Found {
     /// Whether an address has an offset.
     pub offsets: bool,
     pub stand_ins: bool,
+}
+
+/// What few instructions have.
+#[derive(Default)]
+pub(crate) struct Rare {
+    pub fault: Option<Fault>,
     /// The functions and variables of the module.
     pub items: Vec<Name>,
 }
@@ -108,9 +114,8 @@ impl<'a> Claim<'a> {
         Self { module, function, ..Self::default() }
     }
 
-    #[inline]
-    pub fn finish(self) -> Result<Found> {
-        self.fault.map_or(Ok(self.found), Err)
+    pub fn finish(self) -> Result<()> {
+        self.rare.and_then(|rare| rare.fault).map_or(Ok(()), Err)
     }
 
     #[inline]
@@ -126,23 +131,44 @@ impl<'a> Claim<'a> {
             (_, Some((_, function))) => Fault::foreign(name, function),
             (_, None) => Fault::new(codes::UNDECLARED, format!("`{name}` was made for another function")),
         };
-        self.fault.get_or_insert(fault);
+        self.rare.get_or_insert_default().fault.get_or_insert(fault);
+    }
+
+    #[inline(never)]
+    fn other_name(&mut self, name: &mut Name, mark: Mark) {
+        match mark {
+            Mark::Pointer(owner, ..) if self.is_function(owner) => return self.found.pointers = true,
+            Mark::Constant => return self.found.stand_ins = true,
+            Mark::Item(owner) if owner == self.module => {
+                self.rare.get_or_insert_default().items.push(Name::new(name.as_str()));
+            }
+            _ => self.refuse(name, mark),
+        }
+        glue::unmark(name);
+    }
+
+    #[inline(never)]
+    fn compound_operand(&mut self, operand: &mut Operand) {
+        match operand {
+            Operand::Float(_) | Operand::Expr(_) | Operand::Offset(_) => self.found.constants = true,
+            Operand::Address(address) if address.offset.is_some() => {
+                (self.found.constants, self.found.offsets) = (true, true);
+            }
+            _ => {}
+        }
+        visit_mut::visit_operand_mut(self, operand);
     }
 }
 
 impl VisitMut for Claim<'_> {
-    #[inline]
+    #[inline(always)]
     fn visit_name_mut(&mut self, name: &mut Name) {
         let Some(mark) = Mark::of(name) else { return };
         self.found.handles = true;
         match mark {
-            Mark::Pointer(owner, ..) if self.is_function(owner) => return self.found.pointers = true,
-            Mark::Constant => return self.found.stand_ins = true,
-            Mark::Local(owner) if self.is_function(owner) => {}
-            Mark::Item(owner) if owner == self.module => self.found.items.push(Name::new(name.as_str())),
-            _ => self.refuse(name, mark),
+            Mark::Local(owner) if self.is_function(owner) => glue::unmark(name),
+            _ => self.other_name(name, mark),
         }
-        glue::unmark(name);
     }
 
     /// To declare a function or variable under the name that it has in another module is how two modules meet.
@@ -153,16 +179,21 @@ impl VisitMut for Claim<'_> {
         glue::unmark(name);
     }
 
-    #[inline]
+    #[inline(always)]
     fn visit_operand_mut(&mut self, operand: &mut Operand) {
         match operand {
-            Operand::Name(name) => return self.visit_name_mut(name),
-            Operand::Int(_) | Operand::Float(_) | Operand::Expr(_) | Operand::Offset(_) => self.found.constants = true,
-            Operand::Address(address) if address.offset.is_some() => {
-                (self.found.constants, self.found.offsets) = (true, true)
-            }
-            _ => {}
+            Operand::Name(name) => self.visit_name_mut(name),
+            Operand::Int(_) => self.found.constants = true,
+            _ => self.compound_operand(operand),
         }
-        visit_mut::visit_operand_mut(self, operand);
+    }
+
+    /// Unlike `operands_mut`, this does not move the list of fields.
+    #[inline(always)]
+    fn visit_instruction_mut(&mut self, instruction: &mut Instruction) {
+        let count = instruction.opcode().info().operands.len();
+        for operand in instruction.operand_fields_mut()[..count].iter_mut().flatten() {
+            self.visit_operand_mut(operand);
+        }
     }
 }

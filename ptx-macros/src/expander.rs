@@ -43,7 +43,7 @@ impl<'a> Expander<'a> {
         let Self { root, runtime, .. } = &self;
         Ok(quote! {{
             let #runtime = <#root::emit::template::Template as ::core::default::Default>::default();
-            #root::emit::template::Target::append(&#target, &#runtime, [#(#statements),*], &[#(#variables),*])
+            #root::emit::template::Target::append(&#target, &#runtime, &mut [#(#statements),*], &[#(#variables),*])
         }})
     }
 

@@ -11,7 +11,7 @@ thread_local!(static COMPARED: Cell<usize> = const { Cell::new(0) });
 struct Expect(&'static str);
 
 impl Target for Expect {
-    fn append<const N: usize>(&self, template: &Template, statements: [Statement; N], _: &[&dyn Variable]) {
+    fn append(&self, template: &Template, statements: &mut [Statement], _: &[&dyn Variable]) {
         assert_eq!(template.error(), None, "{}", self.0);
         assert_eq!(statements[..], [ptx::parse_statement(self.0).unwrap()], "{}", self.0);
         COMPARED.set(COMPARED.get() + 1);

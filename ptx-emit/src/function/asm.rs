@@ -33,7 +33,7 @@ impl Emitter<'_> {
         let mut statements = parsed?;
         StandIns(&pointers.0).visit_block_mut(&mut statements);
         let variables: Vec<_> = operands.iter().map(|operand| operand as &dyn Variable).collect();
-        self.template(guard, statements, &variables)
+        self.template(guard, &mut statements, &variables)
     }
 }
 

@@ -176,7 +176,11 @@ impl Emitter<'_> {
 
 /// The value of an offset.
 pub(crate) fn integer(offset: Option<&Expr>) -> Result<i64> {
-    let Some(offset) = offset else { return Ok(0) };
+    let offset = match offset {
+        None => return Ok(0),
+        Some(Expr::Int(literal)) => return Ok(literal.bits() as i64),
+        Some(other) => other,
+    };
     let value = offset.evaluate().ok().and_then(|value| value.as_integer());
     value.ok_or_else(|| Fault::new(codes::CONSTANT, format!("the offset `{offset}` is not an integer")))
 }

@@ -4,6 +4,7 @@ use ptx_ast::names::{Scopes, SymbolKind, walk_function};
 use ptx_ast::{Function, Inspect, Signature, Statement, StatementKind};
 use ptx_check::codes;
 
+use super::admit::take;
 use super::{Emitter, FunctionBuilder};
 use crate::Condition;
 use crate::condition::Predicate;
@@ -13,13 +14,12 @@ use crate::template::Variable;
 
 impl FunctionBuilder<'_> {
     /// Appends a template, or reports the `fault` that it has.
-    #[inline]
     #[track_caller]
-    pub(crate) fn append_template<const N: usize>(
+    pub(crate) fn append_template(
         self,
         guard: Option<Condition>,
         fault: Option<Fault>,
-        statements: [Statement; N],
+        statements: &mut [Statement],
         variables: &[&dyn Variable],
     ) {
         self.attempt(|emitter| fault.map_or_else(|| emitter.template(guard, statements, variables), Err));
@@ -31,20 +31,27 @@ impl Emitter<'_> {
     pub fn template(
         &mut self,
         guard: Option<Condition>,
-        mut statements: impl AsMut<[Statement]> + IntoIterator<Item = Statement>,
+        statements: &mut [Statement],
         variables: &[&dyn Variable],
     ) -> Result<()> {
-        if !statements.as_mut().iter().all(Statement::is_instruction) {
-            self.refuse_hidden(statements.as_mut(), variables)?;
+        if !statements.iter().all(Statement::is_instruction) {
+            self.refuse_hidden(statements, variables)?;
         }
         let mut skip = None;
         if let Some(condition) = guard
-            && !guard_each(self.condition(condition)?, statements.as_mut())
+            && !guard_each(self.condition(condition)?, statements)
         {
             let label = *skip.insert(self.label());
             self.guarded(!condition, |emitter| emitter.branch(label))?;
         }
-        statements.into_iter().for_each(|statement| self.adopt(statement, Some(variables)));
+        for statement in statements {
+            if statement.instruction().is_some() {
+                let admitted = self.admit_from(statement, variables);
+                self.report(admitted);
+            } else {
+                self.adopt(take(statement), Some(variables));
+            }
+        }
         skip.map_or(Ok(()), |label| self.place(label))
     }
 

@@ -25,32 +25,32 @@ pub use variable::Variable;
 )]
 pub trait Target {
     #[track_caller]
-    fn append<const N: usize>(&self, template: &Template, statements: [Statement; N], variables: &[&dyn Variable]);
+    fn append(&self, template: &Template, statements: &mut [Statement], variables: &[&dyn Variable]);
 }
 
 impl Target for FunctionBuilder<'_> {
     #[inline]
-    fn append<const N: usize>(&self, template: &Template, statements: [Statement; N], variables: &[&dyn Variable]) {
+    fn append(&self, template: &Template, statements: &mut [Statement], variables: &[&dyn Variable]) {
         self.append_template(None, template.0.take(), statements, variables);
     }
 }
 
 impl Target for Guarded<'_> {
-    fn append<const N: usize>(&self, template: &Template, statements: [Statement; N], variables: &[&dyn Variable]) {
+    fn append(&self, template: &Template, statements: &mut [Statement], variables: &[&dyn Variable]) {
         self.function.append_template(Some(self.condition), template.0.take(), statements, variables);
     }
 }
 
 impl<T: Target> Target for &T {
     #[inline]
-    fn append<const N: usize>(&self, template: &Template, statements: [Statement; N], variables: &[&dyn Variable]) {
+    fn append(&self, template: &Template, statements: &mut [Statement], variables: &[&dyn Variable]) {
         (**self).append(template, statements, variables);
     }
 }
 
 impl<T: Target> Target for &mut T {
     #[inline]
-    fn append<const N: usize>(&self, template: &Template, statements: [Statement; N], variables: &[&dyn Variable]) {
+    fn append(&self, template: &Template, statements: &mut [Statement], variables: &[&dyn Variable]) {
         (**self).append(template, statements, variables);
     }
 }

@@ -17,7 +17,7 @@ pub trait Variable {
 macro_rules! converted {
     ($($ty:ty),*) => {$(
         impl Variable for $ty {
-            #[inline]
+            #[inline(always)]
             fn operand(&self) -> Operand {
                 Clone::clone(self).into()
             }

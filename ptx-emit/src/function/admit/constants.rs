@@ -64,7 +64,7 @@ impl Scalar {
     }
 
     /// The number whose literal means this one here, and the type that it is read as.
-    fn fit(self, number: Number, is_rust: bool) -> Result<(Number, Type)> {
+    fn fit(self, number: Number, is_rust: impl Fn() -> bool) -> Result<(Number, Type)> {
         let is_packed =
             Kind::of(self.ty) == Kind::Packed || Kind::of(self.ty) == Kind::Float && self.ty.bits() < self.bits;
         let is_taken = self.literals.contains(number.literal());
@@ -75,7 +75,7 @@ impl Scalar {
             _ if is_packed && is_taken && (number.as_integer().is_some() || number.to_parts().1 == 0) => {
                 Type::untyped(self.bits).unwrap_or(self.ty)
             }
-            _ if is_packed && (self.ty.bits() != self.bits || !is_rust) => return Err(number.wrong_kind(self.ty)),
+            _ if is_packed && (self.ty.bits() != self.bits || !is_rust()) => return Err(number.wrong_kind(self.ty)),
             _ => self.ty,
         };
         Ok((number.fit_bits(ty)?, ty))
@@ -125,6 +125,9 @@ impl Emitter<'_> {
 
     /// Only a register of 64 bits has room for an offset of more than 32.
     fn fit_offset(&self, Address { base, offset, .. }: &Address) -> Result<()> {
+        if matches!(offset, Some(Expr::Int(short)) if short.magnitude() < 1 << 31) {
+            return Ok(());
+        }
         let Some(offset) = offset.clone().map(|offset| number_of(&offset.into())).transpose()?.flatten() else {
             return Ok(());
         };
@@ -164,8 +167,9 @@ impl Emitter<'_> {
 
     fn fit_constant(&mut self, scalar: Scalar, operand: &mut Operand, author: Author) -> Result<()> {
         let Some(number) = number_of(operand)? else { return Ok(()) };
-        let is_rust = author.is_rust(operand);
-        if !is_rust && !scalar.literals.contains(number.literal()) {
+        // Most constants mean the same whoever wrote them, and to find that out is slow.
+        let is_rust = || author.is_rust(operand);
+        if !scalar.literals.contains(number.literal()) && !is_rust() {
             return Ok(());
         }
         let (fitted, ty) = scalar.fit(number, is_rust)?;
@@ -174,7 +178,7 @@ impl Emitter<'_> {
         if (is_cut || !has_literal) && scalar.takes_register {
             let ty = if Kind::of(ty).takes_integers() { types::untyped(ty) } else { ty };
             *operand = self.copy(ty, Value::loose(number))?.plain().into();
-        } else if is_rust && fitted.literal() != number.literal() {
+        } else if fitted.literal() != number.literal() && is_rust() {
             *operand = fitted.operand();
         }
         Ok(())

@@ -7,9 +7,9 @@ mod constants;
 mod pointers;
 mod transfers;
 
-use ptx_ast::meaning::Slot;
+use ptx_ast::meaning::{ResolvedMnemonic, Slot};
 use ptx_ast::tables::Shape;
-use ptx_ast::{Guard, Instruction, Name, Operand, Origin, Spacing, Statement, StatementKind, VisitMut};
+use ptx_ast::{Guard, Instruction, Name, Operand, Origin, SourcePosition, Spacing, Statement, StatementKind, VisitMut};
 
 use super::Emitter;
 use crate::error::{Fault, Result};
@@ -25,9 +25,10 @@ impl Emitter<'_> {
     pub fn claim(&mut self, visit: impl FnOnce(&mut Claim)) -> Result<Found> {
         let mut claim = Claim::new(self.module.id, Some((self.draft.id, &self.draft.head.kind.name)));
         visit(&mut claim);
-        let found = claim.finish()?;
-        found.items.iter().for_each(|name| self.note_use(name));
-        Ok(found)
+        let Claim { found, rare, .. } = claim;
+        let Some(rare) = rare else { return Ok(found) };
+        rare.items.iter().for_each(|name| self.note_use(name));
+        rare.fault.map_or(Ok(found), Err)
     }
 
     /// A name without its mark, unless that is of another function or module.
@@ -38,9 +39,22 @@ impl Emitter<'_> {
 
     /// Appends an instruction that was written in Rust.
     #[inline]
-    pub fn admit(&mut self, guard: Option<Guard>, mut instruction: Instruction) -> Result<()> {
-        let found = self.claim(|claim| claim.visit_instruction_mut(&mut instruction))?;
-        self.lower(self.placed(guard, instruction), &found, Author::Rust)
+    pub fn admit(&mut self, guard: Option<Guard>, instruction: Instruction) -> Result<()> {
+        self.admit_new(&mut self.placed(guard, instruction), Author::Rust)
+    }
+
+    /// Takes an instruction out of a template that has these variables, and appends it.
+    #[inline]
+    pub fn admit_from(&mut self, statement: &mut Statement, variables: &[&dyn Variable]) -> Result<()> {
+        no_dropped_modifier(statement)?;
+        statement.set_origin(Origin::Rust(self.caller));
+        self.admit_new(statement, Author::Text(variables))
+    }
+
+    /// A statement is large, so it stays where it is until it moves to the body.
+    fn admit_new(&mut self, statement: &mut Statement, author: Author) -> Result<()> {
+        let found = self.claim(|claim| claim.visit_statement_mut(statement))?;
+        self.lower(statement, found, author)
     }
 
     /// Appends any statement of the user's, and reports its faults. `template` has the variables of a template.
@@ -69,10 +83,10 @@ impl Emitter<'_> {
         let found = self.claim(|claim| claim.visit_statement_mut(&mut statement));
         let found = self.report(found);
         // What was there before is not judged again, unless the user has put a handle in it.
-        if statement.instruction().is_some() && (!is_old || found.as_ref().is_none_or(|found| found.handles)) {
+        if statement.instruction().is_some() && (!is_old || found.is_none_or(|found| found.handles)) {
             let is_text = template.is_some() || origin.span().is_some();
             let author = if is_text { Author::Text(template.unwrap_or_default()) } else { Author::Rust };
-            let lowered = found.map(|found| self.lower(statement, &found, author)).transpose();
+            let lowered = found.map(|found| self.lower(&mut statement, found, author)).transpose();
             self.report(lowered);
             return;
         }
@@ -89,7 +103,7 @@ impl Emitter<'_> {
 
     /// Appends a load or store of the builder's own, in a shape that ptxas compiles rightly.
     pub fn transfer(&mut self, instruction: impl Into<Instruction>) -> Result<()> {
-        self.lower(self.placed(None, instruction.into()), &Found::default(), Author::Rust)
+        self.lower(&mut self.placed(None, instruction.into()), Found::default(), Author::Rust)
     }
 
     #[inline]
@@ -98,34 +112,59 @@ impl Emitter<'_> {
         Statement::placed(kind, Origin::Rust(self.caller), Spacing::NewLine)
     }
 
-    /// Appends an instruction whose names have been claimed, after what prepares its operands in fresh registers.
-    fn lower(&mut self, mut statement: Statement, found: &Found, author: Author) -> Result<()> {
+    /// Takes an instruction whose names have been claimed, and appends it after what prepares its operands.
+    #[inline]
+    fn lower(&mut self, statement: &mut Statement, found: Found, author: Author) -> Result<()> {
         if found.stand_ins {
-            self.replace_stand_ins(&mut statement)?;
+            self.replace_stand_ins(statement)?;
         }
         if let StatementKind::Instruction { guard, instruction } = &mut statement.kind {
             if let Some(pieces) = self.reshape_transfer(instruction)? {
-                let lower = |piece| self.lower(self.placed(guard.as_deref().cloned(), piece), found, author);
-                return pieces.into_iter().try_for_each(lower);
-            }
-            if found.pointers {
-                self.name_spaces(instruction)?;
-            }
-            if found.offsets {
-                self.check_alignment(instruction);
+                return self.lower_pieces(guard.as_deref(), pieces, found, author);
             }
             if found.pointers || found.constants {
-                self.fit_operands(instruction, author)?;
+                self.fit(instruction, found, author)?;
             }
         }
-        self.draft.push(statement);
+        self.draft.push(take(statement));
         Ok(())
     }
 
+    #[inline(never)]
+    fn lower_pieces(
+        &mut self,
+        guard: Option<&Guard>,
+        pieces: Vec<Instruction>,
+        found: Found,
+        author: Author,
+    ) -> Result<()> {
+        pieces.into_iter().try_for_each(|piece| self.lower(&mut self.placed(guard.cloned(), piece), found, author))
+    }
+
+    #[inline(never)]
+    fn fit(&mut self, instruction: &mut Instruction, found: Found, author: Author) -> Result<()> {
+        let mut resolved = instruction.resolved();
+        let is_generic = |slot: &Slot| slot.info.space.is_some() && slot.space.is_none();
+        let has_spaces = || resolved.forms.first().is_some_and(|form| !form.slots.iter().any(is_generic));
+        if found.pointers && !has_spaces() {
+            self.name_spaces(instruction)?;
+            resolved = instruction.resolved();
+        }
+        if found.offsets {
+            self.check_alignment(instruction);
+        }
+        self.fit_operands(instruction, &resolved, author)
+    }
+
     /// An instruction that has no form is left to the checker, which says why.
-    fn fit_operands(&mut self, instruction: &mut Instruction, author: Author) -> Result<()> {
-        let resolved = instruction.resolved();
-        let Some(form) = resolved.form_for(&instruction.operand_fields()) else {
+    fn fit_operands(
+        &mut self,
+        instruction: &mut Instruction,
+        resolved: &ResolvedMnemonic,
+        author: Author,
+    ) -> Result<()> {
+        let only = if let [only] = &resolved.forms[..] { Some(&**only) } else { None };
+        let Some(form) = only.or_else(|| resolved.form_for(&instruction.operand_fields())) else {
             Unmark.visit_instruction_mut(instruction);
             return Ok(());
         };
@@ -148,6 +187,15 @@ impl Emitter<'_> {
     }
 }
 
+/// Moves a statement out, and leaves one that is quick to drop.
+#[inline(always)]
+pub(super) fn take(statement: &mut Statement) -> Statement {
+    std::mem::replace(
+        statement,
+        Statement::new(StatementKind::LocIntermediate(SourcePosition { file: 0, line: 0, column: 0 })),
+    )
+}
+
 /// Calls `visit` with an operand or with each of its named parts, and says whether that stands inside `[a, b]`.
 fn for_each_part(
     slot: &Slot,
@@ -166,7 +214,8 @@ fn for_each_part(
 }
 
 /// The parser's note of a modifier that ptxas skips is part of the origin, so the checker would never see it.
+#[inline]
 fn no_dropped_modifier(statement: &Statement) -> Result<()> {
-    let Some((word, instruction)) = statement.dropped_modifier().zip(statement.instruction()) else { return Ok(()) };
-    Err(Fault::dropped(word, &instruction.mnemonic()))
+    let Some(word) = statement.dropped_modifier() else { return Ok(()) };
+    statement.instruction().map_or(Ok(()), |instruction| Err(Fault::dropped(word, &instruction.mnemonic())))
 }

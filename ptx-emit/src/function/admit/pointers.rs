@@ -1,9 +1,8 @@
 //! Makes each access go to the state space of its pointer.
 
 use ptx_ast::meaning::{ResolvedForm, Slot, Space};
-use ptx_ast::names::Symbol;
 use ptx_ast::tables::{Expr, Shape};
-use ptx_ast::{Inspect, Instruction, Mnemonic, Modifier, Operand, StateSpace, Type, VisitMut};
+use ptx_ast::{Address, Inspect, Instruction, Mnemonic, Modifier, Operand, StateSpace, Type, VisitMut};
 use ptx_check::codes;
 
 use crate::Ptr;
@@ -52,20 +51,26 @@ impl Emitter<'_> {
 
     /// Notes each access that a constant offset misaligns, from a pointer or from a variable's name.
     pub(super) fn check_alignment(&mut self, instruction: &Instruction) {
-        for access in instruction.accesses() {
-            let (Some(needed), Operand::Address(address)) = (access.align, access.address) else { continue };
-            let (Some(base), Ok(offset)) = (&address.base, integer(address.offset.as_ref())) else { continue };
-            let is_variable = || {
-                let symbol = self.draft.symbols.symbol(base).or_else(|| self.module.symbols.symbol(base));
-                symbol.and_then(Symbol::as_variable).is_some_and(|variable| variable.space != StateSpace::Reg)
-            };
-            let align = match Mark::of(base) {
-                Some(Mark::Pointer(.., align)) => align,
-                _ if !self.draft.prefixes.made(base.as_str()) && is_variable() => Align::VARIABLE,
-                _ => Align::UNKNOWN,
-            };
-            self.draft.alignment.note_access(align, offset, needed, self.caller);
+        let is_suspect = |operand| self.known_of(operand).is_some_and(|(align, offset)| Align::of(offset) < align);
+        if !instruction.operands().any(is_suspect) {
+            return;
         }
+        for access in instruction.accesses() {
+            if let Some(((align, offset), needed)) = self.known_of(access.address).zip(access.align) {
+                self.draft.alignment.note_access(align, offset, needed, self.caller);
+            }
+        }
+    }
+
+    /// The alignment of the base of an address, and its offset.
+    fn known_of(&self, operand: &Operand) -> Option<(Align, i64)> {
+        let Address { base, offset, .. } = operand.as_address()?;
+        let (base, offset) = (base.as_ref()?, integer(offset.as_ref()).ok()?);
+        if let Some(Mark::Pointer(.., align)) = Mark::of(base) {
+            return Some((align, offset));
+        }
+        let symbol = self.draft.symbols.symbol(base).or_else(|| self.module.symbols.symbol(base))?;
+        (symbol.as_variable()?.space != StateSpace::Reg).then_some((Align::VARIABLE, offset))
     }
 
     /// Compares a pointer into the space `own` with what the instruction accesses there.
