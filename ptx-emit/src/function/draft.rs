@@ -43,8 +43,7 @@ pub(crate) struct Draft {
     room: usize,
     /// The final `ret` or `exit` of a resumed function.
     epilogue: Vec<Statement>,
-    /// Each with the line that made each of its names.
-    pub(super) series: [Option<(Series, Vec<Caller>)>; PARAMETERS + 1],
+    pub(super) series: [Option<(Series, Caller)>; PARAMETERS + 1],
     pub(super) alignment: Alignment,
     pub(super) labels: Vec<LabelState>,
     /// The user's names.
@@ -223,11 +222,9 @@ impl Draft {
             self.body.push(Statement::placed(end.into(), origin, Spacing::NewLine));
         }
 
-        let makers = module.makers.entry(self.head.kind.name.clone()).or_default();
+        module.makers.note_function(&self.head.kind.name, self.id);
         let registers = self.series.into_iter().zip(REGISTER_CLASSES).filter_map(|(series, (ty, _))| {
-            let (Series { prefix, count, .. }, lines) = series?;
-            let caller = *lines.first()?;
-            makers.push((prefix.clone(), lines));
+            let (Series { prefix, count, .. }, caller) = series?;
             let declaration = Declaration::new(Storage::new(StateSpace::Reg, ty), Variable::range(prefix, count));
             Some(Statement::placed(declaration.into(), Origin::Rust(caller), Spacing::NewLine))
         });

@@ -8,7 +8,7 @@ use super::Draft;
 use super::draft::{LABELS, PARAMETERS};
 use crate::condition::Predicate;
 use crate::error::{Caller, Fault, Result};
-use crate::module::{Shared, made_at};
+use crate::module::Shared;
 use crate::names::{ShortName, without_number};
 use crate::types::{self, Kind, REGISTER_CLASSES};
 use crate::value::{Checked, Source};
@@ -47,11 +47,10 @@ impl Emitter<'_> {
 
     #[cold]
     fn keep(&mut self, fault: Fault) {
-        let subject = fault.subject().filter(|register| register.owner() == self.draft.id);
-        let mut error = fault.at(self.caller);
-        let series = self.draft.series.iter().flatten().map(|(series, makers)| (&series.prefix, &makers[..]));
-        error.related = error.related.or_else(|| made_at(&subject?.plain_name(), series));
-        self.module.errors.push(error);
+        if let Some(subject) = fault.subject() {
+            self.module.makers.note_error(self.module.errors.len(), subject);
+        }
+        self.module.errors.push(fault.at(self.caller));
     }
 
     /// Reports a fault, and gives a register in place of the result.
@@ -63,8 +62,17 @@ impl Emitter<'_> {
 
     /// A fresh register, where any reason that there is none has been reported.
     pub fn placeholder(&mut self, ty: Type) -> Reg {
-        let fresh = self.fresh(ty).or_else(|_| self.fresh(Type::B32));
-        fresh.unwrap_or(Reg::new(ShortName::INVALID, ty, self.draft.id))
+        let fresh = self.empty(ty).or_else(|_| self.empty(Type::B32));
+        fresh.map_or(Reg::new(ShortName::INVALID, ty, self.draft.id), |[register]| register)
+    }
+
+    /// Fresh registers that no statement of this call writes.
+    #[inline]
+    pub fn empty<const N: usize>(&mut self, ty: Type) -> Result<[Reg; N]> {
+        let mut registers = [Reg::new(ShortName::INVALID, ty, self.draft.id); N];
+        registers.iter_mut().try_for_each(|register| self.fresh(ty).map(|fresh| *register = fresh))?;
+        registers.first().inspect(|&&first| self.module.makers.note_empty(first, N, self.caller));
+        Ok(registers)
     }
 
     #[inline(always)]
@@ -76,10 +84,7 @@ impl Emitter<'_> {
     #[inline(always)]
     pub fn fresh_name(&mut self, series: usize) -> Result<ShortName> {
         match &mut self.draft.series[series] {
-            Some((series, makers)) => {
-                makers.push(self.caller);
-                series.next()
-            }
+            Some((series, _)) => series.next(),
             None => self.start_series(series),
         }
     }
@@ -92,7 +97,7 @@ impl Emitter<'_> {
             class => REGISTER_CLASSES[class].1,
         };
         let series = self.draft.prefixes.series(&mut self.module.prefixes, base)?;
-        self.draft.series[index].insert((series, vec![self.caller])).0.next()
+        self.draft.series[index].insert((series, self.caller)).0.next()
     }
 
     #[inline(always)]

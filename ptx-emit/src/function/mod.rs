@@ -126,14 +126,15 @@ impl<'m> FunctionBuilder<'m> {
     #[inline]
     #[track_caller]
     pub fn reg(self, ty: Type) -> Reg {
-        self.compute(ty, |emitter| emitter.fresh(ty))
+        self.regs::<1>(ty)[0]
     }
 
     /// Several fresh registers.
+    #[inline]
     #[track_caller]
     pub fn regs<const N: usize>(self, ty: Type) -> [Reg; N] {
-        let first = self.reg(ty);
-        self.with(|emitter| std::array::from_fn(|index| if index == 0 { first } else { emitter.placeholder(ty) }))
+        let made = self.attempt(|emitter| emitter.empty(ty));
+        made.unwrap_or_else(|| self.with(|emitter| std::array::from_fn(|_| emitter.placeholder(ty))))
     }
 
     /// A fresh register that holds `value`: a variable with its first value.

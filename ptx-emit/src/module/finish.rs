@@ -6,7 +6,6 @@ use ptx_ast::{Diagnostic, Item, ItemKind, Module, Origin, Severity, Spacing, Ver
 use ptx_check::{check, codes, requires};
 
 use super::changes::Changes;
-use super::makers::name_makers;
 use super::{Entry, Shared, State};
 use crate::BuildError;
 use crate::error::{Caller, Fault};
@@ -21,7 +20,7 @@ impl State {
         let mut found = settle_version(&mut module, &shared, caller);
         let is_about_fresh_name =
             |it: &&mut Diagnostic| it.focus.as_ref().is_some_and(|name| shared.prefixes.made(name));
-        name_makers(&module, &shared.makers, found.iter_mut().filter(is_about_fresh_name).collect());
+        shared.makers.explain(&module, &mut shared.errors, found.iter_mut().filter(is_about_fresh_name).collect());
         found.retain(|diagnostic| diagnostic.is_error() || !shared.inherited.has_origin(diagnostic.origin));
         for diagnostic in &mut found {
             diagnostic.severity = Severity::Error;

@@ -20,7 +20,6 @@ use crate::{BuildError, Callee, Data, FunctionBuilder, Global, Prototype};
 pub(crate) use changes::Change;
 use files::Paths;
 pub use files::SourceFile;
-pub(crate) use makers::made_at;
 pub(crate) use shared::Shared;
 use state::{Entry, State};
 

@@ -31,8 +31,7 @@ pub(crate) struct Shared {
     pub fixed_version: Option<(Version, Caller)>,
     pub files: Files,
     pub inherited: Inherited,
-    /// Those of each function that is finished.
-    pub makers: FxHashMap<Name, Makers>,
+    pub makers: Makers,
     /// The types of the parameters of each device function.
     pub parameter_types: FxHashMap<Name, Vec<Type>>,
     /// For an instruction without a state space, the same with each that it can have.
@@ -58,7 +57,7 @@ impl Shared {
             fixed_version: None,
             files: Files::new(id),
             inherited: Inherited::default(),
-            makers: FxHashMap::default(),
+            makers: Makers::default(),
             parameter_types: FxHashMap::default(),
             with_spaces: FxHashMap::default(),
             available: FxHashMap::default(),
