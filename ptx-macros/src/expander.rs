@@ -1,7 +1,7 @@
 //! What the writers of statements, instructions and operands share.
 
 use proc_macro2::{Ident, Span, TokenStream, TokenTree};
-use ptx_ast::names::{Scopes, SymbolKind};
+use ptx_ast::names::{Scopes, SymbolKind, split_member};
 use ptx_ast::tables::EnumInfo;
 use ptx_ast::{Modifier, Name};
 use quote::{format_ident, quote, quote_spanned};
@@ -85,11 +85,15 @@ impl<'a> Expander<'a> {
         match self.hole(name).map(|hole| self.arguments(hole)) {
             Some(arguments) => quote!(#runtime.name(#arguments)),
             None if self.is_private(name) => self.private_name(name),
+            None if name.as_str().starts_with(['%', '$']) && split_member(name).is_some() => {
+                let name = self.plain_name(name.as_str());
+                quote!(#runtime.numbered(#name))
+            }
             None => self.plain_name(name.as_str()),
         }
     }
 
-    pub fn is_private(&self, name: &Name) -> bool {
+    fn is_private(&self, name: &Name) -> bool {
         self.scopes.symbol(name).is_some_and(|symbol| !matches!(symbol.kind, SymbolKind::Special(_)))
     }
 

@@ -161,9 +161,8 @@ impl Expander<'_> {
             }
             let (storage, name) = (self.storage(&kind.storage, place.clone())?, self.plain_name(kind.name.as_str()));
             let dimensions = dimensions_of(&kind.dimensions);
-            Ok(
-                quote!(#root::ast::Parameter { dimensions: #dimensions, ..#root::ast::Parameter::with_storage(#storage, #name) }),
-            )
+            let scalar = quote!(#root::ast::Parameter::with_storage(#storage, #name));
+            Ok(quote!(#root::ast::Parameter { dimensions: #dimensions, ..#scalar }))
         };
         let directive = |node: &Node<FunctionDirective>| match node.kind {
             FunctionDirective::NoReturn => Ok(quote!(NoReturn)),

@@ -40,6 +40,16 @@ fn a_declaration_hides_no_variable() {
 }
 
 #[test]
+fn the_text_cannot_name_a_register_of_the_builder() {
+    let captured = refusal(|k| {
+        let x = k.reg(U32);
+        ptx!(k, "mov.u32 #x, %envreg3;");
+        ptx!(k, "mov.u32 %r0, 0;");
+    });
+    assert_eq!(captured, "undeclared: `%r0` is not declared");
+}
+
+#[test]
 fn the_builders_labels_can_be_targets_and_be_placed() {
     let table = body(|k| {
         let (index, labels, start) = (k.reg(U32), [k.label(), k.label()], k.label());

@@ -77,7 +77,7 @@ impl FunctionBuilder<'_> {
 }
 
 impl Emitter<'_> {
-    fn existing(&self, name: &Name) -> Result<Symbol> {
+    pub fn existing(&self, name: &Name) -> Result<Symbol> {
         let symbol = self.draft.symbols.symbol(name).or_else(|| self.module.symbols.symbol(name));
         symbol.cloned().ok_or_else(|| Fault::new(codes::UNDECLARED, format!("`{name}` is not declared")))
     }

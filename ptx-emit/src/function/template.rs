@@ -1,7 +1,7 @@
 //! Appends the statements of a template, whether `asm` has parsed them or `ptx!` has built them.
 
 use ptx_ast::names::{Scopes, SymbolKind, walk_function};
-use ptx_ast::{Function, Inspect, Signature, Statement, StatementKind};
+use ptx_ast::{Function, Inspect, Name, Signature, Statement, StatementKind};
 use ptx_check::codes;
 
 use super::admit::take;
@@ -10,19 +10,23 @@ use crate::Condition;
 use crate::condition::Predicate;
 use crate::error::{Fault, Result};
 use crate::mark::Mark;
-use crate::template::Variable;
+use crate::template::{Template, Variable};
 
 impl FunctionBuilder<'_> {
-    /// Appends a template, or reports the `fault` that it has.
+    /// Appends a template, or reports its fault.
     #[track_caller]
     pub(crate) fn append_template(
         self,
         guard: Option<Condition>,
-        fault: Option<Fault>,
+        template: &Template,
         statements: &mut [Statement],
         variables: &[&dyn Variable],
     ) {
-        self.attempt(|emitter| fault.map_or_else(|| emitter.template(guard, statements, variables), Err));
+        self.attempt(|emitter| {
+            template.fault.take().map_or(Ok(()), Err)?;
+            template.numbered.borrow().iter().try_for_each(|name| emitter.expect_declared(name))?;
+            emitter.template(guard, statements, variables)
+        });
     }
 }
 
@@ -53,6 +57,13 @@ impl Emitter<'_> {
             }
         }
         skip.map_or(Ok(()), |label| self.place(label))
+    }
+
+    /// A name that nothing else declares would silently mean whichever register or label the builder gives it to.
+    fn expect_declared(&self, name: &Name) -> Result<()> {
+        self.existing(name)
+            .map(drop)
+            .map_err(|fault| fault.help("declare it in the template, or write `#name` for a variable"))
     }
 
     /// A declaration in the template would silently take the place of an operand with the same name.

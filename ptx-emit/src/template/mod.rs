@@ -3,7 +3,7 @@
 mod spelling;
 mod variable;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use ptx_ast::{
     Address, BinaryOp, BranchTarget, BranchTargets, Element, Expr, Guard, Instruction, Integer, Name, Offset, Operand,
@@ -31,13 +31,13 @@ pub trait Target {
 impl Target for FunctionBuilder<'_> {
     #[inline]
     fn append(&self, template: &Template, statements: &mut [Statement], variables: &[&dyn Variable]) {
-        self.append_template(None, template.0.take(), statements, variables);
+        self.append_template(None, template, statements, variables);
     }
 }
 
 impl Target for Guarded<'_> {
     fn append(&self, template: &Template, statements: &mut [Statement], variables: &[&dyn Variable]) {
-        self.function.append_template(Some(self.condition), template.0.take(), statements, variables);
+        self.function.append_template(Some(self.condition), template, statements, variables);
     }
 }
 
@@ -59,9 +59,19 @@ impl<T: Target> Target for &mut T {
 ///
 /// `written` is always the variable as the template has it.
 #[derive(Default)]
-pub struct Template(Cell<Option<Fault>>);
+pub struct Template {
+    pub(crate) fault: Cell<Option<Fault>>,
+    /// The names in the text that could be taken for the builder's own.
+    pub(crate) numbered: RefCell<Vec<Name>>,
+}
 
 impl Template {
+    /// A name such as `%r1` that the template does not declare.
+    pub fn numbered(&self, name: Name) -> Name {
+        self.numbered.borrow_mut().push(name.clone());
+        name
+    }
+
     /// `#name`, where only a name can stand.
     pub fn name(&self, written: &str, operand: Operand) -> Name {
         match operand {
@@ -158,12 +168,12 @@ impl Template {
 
     /// The first error, if any variable did not suit its place.
     pub fn error(&self) -> Option<String> {
-        self.0.take().map(|fault| fault.at(std::panic::Location::caller()).message)
+        self.fault.take().map(|fault| fault.at(std::panic::Location::caller()).message)
     }
 
     #[cold]
     fn fail<T>(&self, fault: Fault, placeholder: T) -> T {
-        self.0.set(self.0.take().or(Some(fault)));
+        self.fault.set(self.fault.take().or(Some(fault)));
         placeholder
     }
 
