@@ -32,11 +32,13 @@ struct Function {
 
 struct Block {
     name: Id,
-    /// Each with its value for each block that leads here.
-    phis: &'static [(Id, Kind, &'static [(Id, Id)])],
+    phis: &'static [Phi],
     code: &'static [Op],
     end: End,
 }
+
+/// A name, and its value for each block that leads here.
+type Phi = (Id, Kind, &'static [(Id, Id)]);
 
 /// The result comes first.
 enum Op {

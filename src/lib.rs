@@ -79,6 +79,12 @@ mod manual {
     #[doc = include_str!("../docs/emitting.md")]
     struct Emitting;
 
+    #[doc = include_str!("../docs/operations.md")]
+    struct Operations;
+
+    #[doc = include_str!("../docs/templates.md")]
+    struct Templates;
+
     #[doc = include_str!("../docs/rewriting.md")]
     struct Rewriting;
 

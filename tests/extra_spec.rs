@@ -16,7 +16,8 @@ fn an_invented_instruction_needs_no_fork() {
     fs::create_dir_all(&extra).unwrap();
     let manifest = format!(
         "[package]\nname = 'user'\nedition = '2024'\n[[bin]]\nname = 'user'\npath = {:?}\n\
-         [dependencies]\nptx = {{ path = {ROOT:?}, features = ['macros'] }}\n[workspace]\n[profile.dev]\ndebug = false\nincremental = false\n",
+         [dependencies]\nptx = {{ path = {ROOT:?}, features = ['macros'] }}\n\
+         [workspace]\n[profile.dev]\ndebug = false\nincremental = false\n",
         fixtures.join("program.rs"),
     );
     fs::write(project.join("Cargo.toml"), manifest).unwrap();

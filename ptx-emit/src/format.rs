@@ -65,7 +65,7 @@ impl Format {
 
     /// The bits of the nearest float, and whether it is equal. Ties go to even.
     ///
-    /// Gives `None` if the value would overflow or underflow to zero, or is no number and the format has no code for it.
+    /// Gives `None` if the value would overflow or underflow to zero, or if the format has no code for it.
     pub fn encode(self, value: f64) -> Option<(u32, bool)> {
         let sign = u32::from(value.is_sign_negative()) << (self.exponent_bits + self.fraction_bits);
         let (code, is_exact) = match self.top {

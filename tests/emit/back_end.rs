@@ -1,12 +1,12 @@
 //! What a compiler needs that keeps its values in tables and can fail.
 
-use ptx::ast::Operand;
 use ptx::ast::StateSpace::{Global, Shared};
 use ptx::ast::Type::*;
-use ptx::emit::{Condition, Data, FunctionBuilder, Prototype, Reg, Value};
+use ptx::ast::{Linkage, Operand};
+use ptx::emit::{Condition, Data, FunctionBuilder, ModuleBuilder, Prototype, Reg, Value};
 use ptx::instructions::{Add, Mov, Selp};
 
-use crate::{emitted, refusal};
+use crate::{emitted, refusal, reread};
 
 #[test]
 fn a_value_is_an_operand_with_its_own_type() {
@@ -123,4 +123,24 @@ fn a_pointer_is_passed_in_the_space_of_its_parameter() {
         k.call(f, (k.pointer_param("any", None, F32, 4), 1))
     });
     assert_eq!(wrong_space, "state-space: a `.global` pointer is needed, but this one is generic");
+}
+
+#[test]
+fn modules_from_several_threads_join_in_any_order() {
+    let build = |own: &'static str, other: Option<&'static str>| {
+        // A builder can also be begun on one thread and finished on another.
+        let module = ModuleBuilder::new("sm_75");
+        std::thread::spawn(move || {
+            let f = module.function(own).linkage(Linkage::Visible);
+            let text = f.pointer_param("text", Shared, U8, 1);
+            f.printf(&format!("{own}: %s"), [text]);
+            other.map(|name| f.call(module.extern_function(name, &Prototype::default().pointer_param(Shared)), [text]));
+            module.finish().unwrap()
+        })
+    };
+    let modules = [build("f", Some("g")), build("g", Some("h")), build("h", None)].map(|it| it.join().unwrap());
+    for order in [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]] {
+        let text = reread(&ptx::link(order.map(|index| modules[index].clone())).unwrap());
+        assert_eq!((text.matches(".extern").count(), text.matches(".global .u8").count()), (1, 3), "{text}");
+    }
 }

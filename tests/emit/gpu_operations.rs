@@ -34,6 +34,7 @@ fn barriers_and_fences() {
     let expected = "bar.sync 0; bar.red.popc.u32 %r0, 0, !%p0; barrier.sync 1, 64; bar.warp.sync 65535; \
         barrier.cluster.arrive; barrier.cluster.wait;";
     assert_eq!(barriers, expected);
+    assert_eq!(emitted("sm_90", |k| k.active_mask()), "activemask.b32 %r0;");
     assert_eq!(emitted("sm_90", |k| k.named_barrier(16, 48)), "refused");
 
     let fences = ["sm_60", "sm_80", "sm_90"].map(|target| emitted(target, |k| k.fence(Semantics::Acquire, Scope::Gpu)));

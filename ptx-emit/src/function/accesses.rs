@@ -70,9 +70,9 @@ impl FunctionBuilder<'_> {
         })
     }
 
-    /// Writes `new` if memory has the bits of `expected`, and gives what was there before. The type has 16 bits or more.
+    /// Writes `new` if memory has the bits of `expected`, and gives what was there before.
     ///
-    /// It is one relaxed step at GPU scope.
+    /// It is one relaxed step at GPU scope. The type has 16 bits or more.
     #[track_caller]
     pub fn compare_and_swap(self, pointer: Ptr, expected: impl Into<Value>, new: impl Into<Value>) -> Reg {
         self.compare_and_swap_with(AccessMode::default(), pointer, expected, new)

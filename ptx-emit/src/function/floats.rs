@@ -16,7 +16,9 @@ macro_rules! functions {
             #[track_caller]
             pub fn $method(self, a: impl Into<Value>) -> Reg {
                 let a = a.into();
-                self.operate(a.ty(), &[a], |emitter| emitter.on_each_float(stringify!($method), a, |$emitter, $a| $step))
+                self.operate(a.ty(), &[a], |emitter| {
+                    emitter.on_each_float(stringify!($method), a, |$emitter, $a| $step)
+                })
             }
         )*}
     };

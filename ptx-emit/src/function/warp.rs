@@ -28,6 +28,8 @@ struct Lanes {
     width: u32,
 }
 
+type Combine = fn(&mut Emitter, &[Value]) -> Result<Reg>;
+
 impl Lanes {
     fn are_all(self) -> bool {
         self.mask.number().and_then(|mask| mask.as_integer()).is_some_and(|mask| mask as u32 == u32::MAX)
@@ -36,7 +38,10 @@ impl Lanes {
 
 /// Defines each operation on a [`Warp`], and on the builder for a whole one.
 macro_rules! operations {
-    ($($(#[$doc:meta])* $method:ident, $whole:ident ($($name:ident: $ty:ty),*) $(-> $result:ty)? = |$warp:ident| $body:expr;)*) => {
+    ($(
+        $(#[$doc:meta])*
+        $method:ident, $whole:ident ($($name:ident: $ty:ty),*) $(-> $result:ty)? = |$warp:ident| $body:expr;
+    )*) => {
         impl Warp<'_> {$(
             $(#[$doc])*
             #[track_caller]
@@ -221,7 +226,7 @@ impl Emitter<'_> {
     fn reduce(&mut self, lanes: Lanes, operation: ReduceOp, value: Value) -> Result<Reg> {
         let (members, ty) = (self.members(lanes)?, value.ty());
         let mut total = self.register(ty, value)?;
-        let (combine, written): (fn(&mut Self, &[Value]) -> Result<Reg>, _) = match operation {
+        let (combine, written): (Combine, _) = match operation {
             ReduceOp::Add => (|this, both| this.arithmetic(Arithmetic::Add, both), types::numeric(ty)),
             ReduceOp::Min => (|this, both| this.arithmetic(Arithmetic::Min, both), ty),
             ReduceOp::Max => (|this, both| this.arithmetic(Arithmetic::Max, both), ty),

@@ -94,7 +94,7 @@ impl<'a> Waiting<'a> {
     fn new(errors: Vec<&'a mut Diagnostic>) -> Self {
         let mut waiting = Self(FxHashMap::default());
         for error in errors {
-            // A range of registers is declared at the line that made its first member, which says nothing of the others.
+            // A range is declared at the line that made its first member, which says nothing of the others.
             error.related = None;
             let excerpt = start_of(error.excerpt.as_deref().unwrap_or_default());
             waiting.0.entry(error.origin).or_default().entry(excerpt).or_default().push_back(error);

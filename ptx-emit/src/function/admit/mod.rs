@@ -1,7 +1,7 @@
 //! The one way in for code of the user's, which gives it the protection of the typed operations.
 //!
-//! `emit`, `asm`, `push` and `ptx!` all end here. What an instruction takes comes from the spec; only the rewriting of loads
-//! and stores knows opcodes.
+//! `emit`, `asm`, `push` and `ptx!` all end here. What an instruction takes comes from the spec; only the
+//! rewriting of loads and stores knows opcodes.
 
 mod constants;
 mod pointers;

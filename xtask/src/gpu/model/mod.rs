@@ -165,9 +165,8 @@ impl<'a> Program<'a> {
                 (StatementKind::Declaration(declaration), _) => self.declare(declaration, &mut thread.frame)?,
                 (_, Some(Instruction::Ret(_))) => thread.next = code.len(),
                 (_, Some(Instruction::Bra(_))) => {
-                    let label = operands[0].operand.as_name();
-                    let is_label = |(other, _): &(&Statement, _)| matches!(&other.kind, StatementKind::Label(name) if Some(name) == label);
-                    thread.next = code.iter().position(is_label).context("no such label")?;
+                    let label = StatementKind::Label(operands[0].operand.as_name().context("no label")?.clone());
+                    thread.next = code.iter().position(|(other, _)| other.kind == label).context("no such label")?;
                 }
                 (_, Some(instruction)) => {
                     self.execute(instruction, operands, thread).with_context(|| format!("`{instruction}`"))?;
