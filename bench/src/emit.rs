@@ -1,9 +1,11 @@
 //! Building, checking and printing a million instructions, beside `write!` of the same text.
 
 use std::fmt::{self, Write};
+use std::hint::black_box;
 
 use anyhow::{Result, ensure};
 use ptx::ast::StateSpace::Global;
+use ptx::ast::Statement;
 use ptx::ast::Type::{F32, Pred, U32, U64};
 use ptx::emit::{FunctionBuilder, ModuleBuilder, Ptr, Reg};
 use ptx::ptx;
@@ -13,13 +15,15 @@ const INSTRUCTIONS: u32 = 1_000_000;
 /// The instructions in one [`Round`].
 const ROUND: u32 = 10;
 
+const SIZES: [(&str, u32); 2] = [("one kernel", 1), ("1,000 kernels", 1000)];
+
 /// Builds one round from the address of the data, the round's number, and the index and sum so far.
 type Round = fn(FunctionBuilder, Reg, u32, [Reg; 2]) -> [Reg; 2];
 
 pub fn run() -> Result<()> {
     let mut table = Table::new(&["A million instructions, ms", "build", "and check", "and print", "`write!`", "ratio"]);
     for (way, round) in [("methods", with_methods as Round), ("`ptx!`", with_macro)] {
-        for (size, kernels) in [("one kernel", 1), ("1,000 kernels", 1000)] {
+        for (size, kernels) in SIZES {
             let rounds = INSTRUCTIONS / ROUND / kernels;
             let build = || build(kernels, rounds, round);
             ensure!(ptx::print(&build().finish()?) == written(kernels, rounds), "the texts differ");
@@ -35,7 +39,26 @@ pub fn run() -> Result<()> {
             );
         }
     }
+    for (size, kernels) in SIZES {
+        let rounds = INSTRUCTIONS / ROUND / kernels;
+        let length = written(kernels, rounds).len();
+        let [bare, plain] =
+            best_times([&mut job(|| memory_alone(kernels, length)), &mut job(|| written(kernels, rounds))]);
+        table.row(&format!("memory alone, {size}"), &[f64::NAN, f64::NAN, bare * 1e3, plain * 1e3, bare / plain]);
+    }
     Ok(())
+}
+
+/// Fills as much memory as the statements take, reads it twice, and fills a text of this length. It computes nothing.
+fn memory_alone(kernels: u32, length: usize) -> Vec<u8> {
+    let mut bodies = vec![Vec::new(); kernels as usize];
+    for body in &mut bodies {
+        (0..INSTRUCTIONS / kernels).for_each(|_| body.push(black_box([1u8; size_of::<Statement>()])));
+    }
+    for _ in 0..2 {
+        bodies.iter().flatten().for_each(|&statement| _ = black_box(statement));
+    }
+    vec![b' '; length]
 }
 
 fn build(kernels: u32, rounds: u32, round: Round) -> ModuleBuilder {
