@@ -1,95 +1,11 @@
-//! `ptx-tools`: the command line of the `ptx` library.
-
-mod commands;
-mod container;
-mod folders;
-mod hidden_code;
-mod input;
-mod output;
-mod progress;
-mod replace;
-mod threads;
-mod verdict;
+//! The program `ptx-tools`.
 
 use std::process::ExitCode;
-
-use clap::{CommandFactory, Parser, Subcommand};
-
-use crate::output::{Outcome, Status};
 
 /// A run is short and fills fresh memory, so page faults dominate it. This allocator has far fewer.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// Format, check, retarget and inspect NVIDIA PTX.
-#[derive(Parser)]
-#[command(
-    version,
-    after_help = "A FILE of `-` is standard input. Exit status: 0 if all is well, 1 if the input has \
-    faults, 2 for wrong usage or a failure to read or write."
-)]
-struct Cli {
-    #[command(subcommand)]
-    command: Command,
-}
-
-#[derive(Subcommand)]
-enum Command {
-    /// Print modules in the standard layout.
-    Fmt(commands::fmt::Args),
-    /// Report what ptxas would refuse.
-    Check(commands::check::Args),
-    /// Report what assembles and then crashes, hangs or computes garbage.
-    Lint(commands::lint::Args),
-    /// Show the lowest `.version` and the targets that can take a module, and why.
-    Requires(commands::requires::Args),
-    /// Print a module with another `.version` or `.target`.
-    Retarget(commands::retarget::Args),
-    /// Show a module's kernels, functions, undefined names and instruction counts.
-    Info(commands::info::Args),
-    /// Print a module with some kernels and only what they reach.
-    Extract(commands::extract::Args),
-    /// Print a module without its debug data, or without what nothing uses.
-    Strip(commands::strip::Args),
-    /// Print one module that is made of several.
-    Link(commands::link::Args),
-    /// List or write the PTX inside a fatbin, object file, archive, executable or shared library.
-    Unpack(commands::unpack::Args),
-    /// Print a control-flow graph in Graphviz's DOT language.
-    Cfg(commands::cfg::Args),
-    /// Print the syntax tree as JSON.
-    Dump(commands::dump::Args),
-    /// Describe an instruction, a special register or a diagnostic code.
-    Explain(commands::explain::Args),
-    /// Print a completion script for a shell.
-    Completions {
-        /// The shell.
-        shell: clap_complete::Shell,
-    },
-}
-
 fn main() -> ExitCode {
-    let status = match Cli::parse().command {
-        Command::Fmt(args) => commands::fmt::run(&args),
-        Command::Check(args) => commands::check::run(&args),
-        Command::Lint(args) => commands::lint::run(&args),
-        Command::Requires(args) => commands::requires::run(&args),
-        Command::Retarget(args) => commands::retarget::run(&args),
-        Command::Info(args) => commands::info::run(&args),
-        Command::Extract(args) => commands::extract::run(&args),
-        Command::Strip(args) => commands::strip::run(&args),
-        Command::Link(args) => commands::link::run(&args),
-        Command::Unpack(args) => commands::unpack::run(&args),
-        Command::Cfg(args) => commands::cfg::run(&args),
-        Command::Dump(args) => commands::dump::run(&args),
-        Command::Explain(args) => commands::explain::run(&args),
-        Command::Completions { shell } => completions(shell),
-    };
-    ExitCode::from(status as u8)
-}
-
-fn completions(shell: clap_complete::Shell) -> Status {
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Cli::command(), env!("CARGO_BIN_NAME"), &mut script);
-    Outcome::text(script).emit()
+    ExitCode::from(ptx_tools::run(std::env::args_os()))
 }

@@ -36,13 +36,7 @@ fn link(files: &[PathBuf], args: &Args) -> Result<Outcome, Outcome> {
     let reports: Vec<Report> =
         inputs.iter().zip(&modules).map(|(input, module)| with_colors(input.report(module))).collect();
 
-    let render = |fault: &LinkFault| {
-        let (own, other) = (&reports[fault.module], &reports[fault.related_module.unwrap_or(fault.module)]);
-        match own.position(&fault.diagnostic) {
-            Some(_) => own.render_with(&fault.diagnostic, other),
-            None => format!("{}\n --> {}", fault.diagnostic, inputs[fault.module].name),
-        }
-    };
+    let render = |fault: &LinkFault| render_fault(fault, &reports, &inputs[fault.module].name);
     match ptx::link_with_warnings(modules) {
         Ok(linked) => Ok(Outcome {
             messages: render_all("link", &linked.warnings, render),
@@ -53,5 +47,14 @@ fn link(files: &[PathBuf], args: &Args) -> Result<Outcome, Outcome> {
             status: Status::Faults,
             ..Outcome::default()
         }),
+    }
+}
+
+/// A fault of the module `name` with its excerpts, given a report on each input.
+pub fn render_fault(fault: &LinkFault, reports: &[Report], name: &str) -> String {
+    let (own, other) = (&reports[fault.module], &reports[fault.related_module.unwrap_or(fault.module)]);
+    match own.position(&fault.diagnostic) {
+        Some(_) => own.render_with(&fault.diagnostic, other),
+        None => format!("{}\n --> {name}", fault.diagnostic),
     }
 }

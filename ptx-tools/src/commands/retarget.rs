@@ -27,7 +27,8 @@ pub struct Args {
     allow_changed_results: bool,
 }
 
-fn version(text: &str) -> Result<NewVersion, String> {
+/// Reads `min`, or a version that the ISA has.
+pub fn version(text: &str) -> Result<NewVersion, String> {
     match text.parse::<Version>() {
         _ if text == "min" => Ok(NewVersion::Lowest),
         Ok(version) if ISA.versions.contains(&version) => Ok(NewVersion::Exactly(version)),
@@ -36,7 +37,8 @@ fn version(text: &str) -> Result<NewVersion, String> {
     }
 }
 
-fn target(name: &str) -> Result<String, String> {
+/// Checks the name of a target.
+pub fn target(name: &str) -> Result<String, String> {
     let known = || ISA.targets.iter().map(|target| target.name).collect::<Vec<_>>().join(", ");
     ISA.target(name).map(|_| name.into()).ok_or_else(|| format!("the targets are {}", known()))
 }

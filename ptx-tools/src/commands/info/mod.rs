@@ -11,6 +11,7 @@ use ptx::ast::tables::{TargetInfo, nearest};
 use ptx::ast::{Function, ISA, Pointer, Storage};
 use ptx::{Module, Version};
 
+pub use self::demangle::demangle;
 use super::one_module::Parsing;
 use crate::input::Input;
 use crate::output::{Outcome, Status, for_each_module};
@@ -39,7 +40,8 @@ enum Format {
     Json,
 }
 
-fn architecture(name: &str) -> Result<&'static TargetInfo, String> {
+/// The architecture with this name, or what is wrong with the name.
+pub fn architecture(name: &str) -> Result<&'static TargetInfo, String> {
     ISA.target(name).ok_or_else(|| match nearest(name, ISA.targets.iter().map(|target| target.name)) {
         Some(near) => format!("there is no such architecture; the nearest is `{near}`"),
         None => "there is no such architecture; they have names such as `sm_90`".into(),
@@ -93,20 +95,21 @@ impl<'a> Summary<'a> {
     }
 }
 
-fn type_text(storage: &Storage, dimensions: &[Option<u64>]) -> String {
+/// A type with its vector length and dimensions, such as `.b8[16]`.
+pub fn type_text(storage: &Storage, dimensions: &[Option<u64>]) -> String {
     let vector = storage.vector.map_or(String::new(), |vector| format!("{vector} "));
     let lengths = dimensions.iter().map(|length| format!("[{}]", length.unwrap_or(0)));
     lengths.fold(format!("{vector}{}", storage.ty), |text, length| text + &length)
 }
 
 /// The state space that a pointer leads into, or the kind of object. A generic pointer has none.
-fn pointee(pointer: &Pointer) -> Option<String> {
+pub fn pointee(pointer: &Pointer) -> Option<String> {
     let bank = pointer.bank.map_or(String::new(), |bank| format!("[{bank}]"));
     pointer.space.map(|space| format!("{space}{bank}")).or(pointer.opaque.map(|ty| ty.to_string()))
 }
 
 /// The bounds that a kernel has, by the names of their directives.
-fn directives(bounds: &LaunchBounds) -> impl Iterator<Item = (&'static str, Vec<u32>)> {
+pub fn directives(bounds: &LaunchBounds) -> impl Iterator<Item = (&'static str, Vec<u32>)> {
     let all = [
         ("maxntid", bounds.max_threads.map(Vec::from)),
         ("reqntid", bounds.required_threads.map(Vec::from)),
