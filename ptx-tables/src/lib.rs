@@ -33,6 +33,6 @@ pub use isa::{
 };
 pub use matcher::{Mnemonic, Presence};
 pub use mismatch::{Mismatch, nearest, quoted};
-pub use notation::Notation;
+pub use notation::{Kind as ValueKind, Notation};
 pub use operand::{Accepts, Brackets, OperandInfo, Role, Shape};
 pub use version::{InvalidVersion, Version};

@@ -3,10 +3,13 @@
 use crate::{Expr, Fact, Function, InstructionInfo, Isa, Operator, Word};
 
 /// What a constant in an expression stands for.
-#[derive(Clone, Copy)]
-enum Kind {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Itself.
     Number,
+    /// A [`Word`].
     Word,
+    /// A [`Version::ordinal`](crate::Version::ordinal).
     Version,
 }
 
@@ -26,6 +29,13 @@ impl Notation<'_> {
     /// A number or a condition.
     pub fn number(self, expr: &Expr) -> String {
         write(self, expr, Kind::Number, 0)
+    }
+}
+
+impl Expr {
+    /// What its value stands for, unless that is a number or depends on where it stands.
+    pub fn kind(&self) -> Option<Kind> {
+        kind_of(self)
     }
 }
 

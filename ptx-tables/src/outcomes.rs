@@ -6,19 +6,26 @@ impl Form {
     /// Whether some spelling of the form makes a condition come out as `outcome`. One that reads more than modifiers
     /// can come out either way.
     pub fn may_give(&self, isa: &'static Isa, info: &'static InstructionInfo, condition: &Expr, outcome: bool) -> bool {
-        let (mut fields, mut is_open) = (Vec::new(), condition.stage() != Stage::Modifiers);
-        condition.walk(&mut |term| match term {
+        let (fields, mut is_open) = (condition.fields(info), condition.stage() != Stage::Modifiers);
+        condition.walk(&mut |term| is_open |= matches!(term, Expr::Lacks(_)));
+        let gives = |modifiers| Mnemonic { isa, info, modifiers }.holds(Some(condition), &()) == outcome;
+        is_open || self.rows.iter().any(|row| any_choice(info, row, &fields, Modifiers::default(), &gives))
+    }
+}
+
+impl Expr {
+    /// The indices of the modifier fields that its value can depend on, in order.
+    pub fn fields(&self, info: &InstructionInfo) -> Vec<usize> {
+        let (all, mut fields) = (0..info.fields.len(), Vec::new());
+        self.walk(&mut |term| match term {
             Expr::Field(field) => fields.push(usize::from(*field)),
-            Expr::Has(word) => {
-                fields.extend((0..info.fields.len()).filter(|&it| info.fields[it].members().contains(word)))
-            }
-            Expr::Lacks(_) => is_open = true,
+            Expr::Has(word) => fields.extend(all.clone().filter(|&it| info.fields[it].members().contains(word))),
+            Expr::Lacks(_) => fields.extend(all.clone()),
             _ => {}
         });
         fields.sort_unstable();
         fields.dedup();
-        let gives = |modifiers| Mnemonic { isa, info, modifiers }.holds(Some(condition), &()) == outcome;
-        is_open || self.rows.iter().any(|row| any_choice(info, row, &fields, Modifiers::default(), &gives))
+        fields
     }
 }
 

@@ -5,6 +5,7 @@ mod container;
 mod folders;
 mod hidden_code;
 mod input;
+mod naming;
 mod output;
 mod progress;
 mod replace;
@@ -23,8 +24,10 @@ pub mod shared {
     pub use crate::commands::info::{architecture, demangle, directives, pointee, type_text};
     pub use crate::commands::link::render_fault;
     pub use crate::commands::retarget::{target, version};
+    pub use crate::commands::spec::spec;
     pub use crate::hidden_code::whole_module as hidden_module;
     pub use crate::input::render_all;
+    pub use crate::naming::{flag_names, role_name, variant_name};
 }
 
 /// Format, check, retarget and inspect NVIDIA PTX.
@@ -67,6 +70,8 @@ enum Command {
     Dump(commands::dump::Args),
     /// Describe an instruction, a special register or a diagnostic code.
     Explain(commands::explain::Args),
+    /// Print the whole instruction set as JSON, to generate bindings or tables from.
+    Spec(commands::spec::Args),
     /// Print a completion script for a shell.
     Completions {
         /// The shell.
@@ -104,6 +109,7 @@ fn dispatch(command: Command) -> Status {
         Command::Cfg(args) => commands::cfg::run(&args),
         Command::Dump(args) => commands::dump::run(&args),
         Command::Explain(args) => commands::explain::run(&args),
+        Command::Spec(args) => commands::spec::run(&args),
         Command::Completions { shell } => completions(shell),
     }
 }

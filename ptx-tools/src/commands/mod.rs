@@ -11,6 +11,7 @@ pub mod link;
 pub mod lint;
 pub mod requires;
 pub mod retarget;
+pub mod spec;
 pub mod strip;
 pub mod unpack;
 

@@ -4,6 +4,7 @@ use ptx::ast::tables::{Describer, EffectRule, Expr, FieldKind, Form, Instruction
 use ptx::ast::{Effects, ISA, Mnemonic};
 
 use super::{gate, section, title};
+use crate::naming::flag_names;
 
 /// All forms, or only those of one mnemonic. What they have in common is said once.
 pub fn explain(info: &'static InstructionInfo, mnemonic: Option<Mnemonic>) -> Vec<String> {
@@ -75,7 +76,7 @@ fn facts(info: &'static InstructionInfo, form: &Form, mnemonic: Option<&Mnemonic
 }
 
 fn effect_names(effects: Effects) -> String {
-    let names: Vec<_> = effects.iter_names().map(|(name, _)| name.to_ascii_lowercase()).collect();
+    let names = flag_names(effects.iter_names());
     if names.is_empty() { "none".into() } else { names.join(", ") }
 }
 
