@@ -1,8 +1,8 @@
 //! `ptx-tools cfg`.
 
+use ptx::Module;
 use ptx::analysis::{Cfg, find_function};
 use ptx::ast::Function;
-use ptx::Module;
 
 use super::one_module::{OneModule, unknown_kernel};
 use crate::input::Input;

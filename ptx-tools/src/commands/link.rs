@@ -1,5 +1,6 @@
 //! `ptx-tools link`.
 
+use std::borrow::Borrow;
 use std::path::PathBuf;
 
 use ptx::analysis::LinkFault;
@@ -51,8 +52,8 @@ fn link(files: &[PathBuf], args: &Args) -> Result<Outcome, Outcome> {
 }
 
 /// A fault of the module `name` with its excerpts, given a report on each input.
-pub fn render_fault(fault: &LinkFault, reports: &[Report], name: &str) -> String {
-    let (own, other) = (&reports[fault.module], &reports[fault.related_module.unwrap_or(fault.module)]);
+pub fn render_fault<'a>(fault: &LinkFault, reports: &[impl Borrow<Report<'a>>], name: &str) -> String {
+    let [own, other] = [fault.module, fault.related_module.unwrap_or(fault.module)].map(|it| reports[it].borrow());
     match own.position(&fault.diagnostic) {
         Some(_) => own.render_with(&fault.diagnostic, other),
         None => format!("{}\n --> {name}", fault.diagnostic),

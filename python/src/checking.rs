@@ -1,0 +1,75 @@
+//! What finds the faults and the needs of a module.
+
+use std::collections::BTreeMap;
+
+use ptx::ast::ISA;
+use ptx::ast::tables::TargetInfo;
+use ptx::{Report, Version};
+use pyo3::prelude::*;
+
+use crate::failure::{Class, Diagnostic, Fallible};
+use crate::input::Input;
+use crate::record::record;
+use crate::source::{Source, refusal};
+use crate::text::readable;
+
+/// Every fault that ptxas would refuse or warn of, in order. Syntax faults are among them.
+#[pyfunction]
+#[pyo3(signature = (text, *, name = None))]
+pub fn check(py: Python<'_>, text: Input, name: Option<&str>) -> Vec<Diagnostic> {
+    py.detach(|| {
+        let (name, bytes) = (text.name(name), text.bytes());
+        let text = readable(bytes);
+        let (module, faults) = match refusal(bytes, &text) {
+            Some(refusal) => (ptx::Module::default(), vec![refusal]),
+            None => ptx::check_text(&text),
+        };
+        let report = Report::new(name, &text, module.source);
+        faults.iter().map(|fault| Diagnostic::new(name, &report, fault)).collect()
+    })
+}
+
+record! {
+    /// The headers that a module could have.
+    Requirements {
+        version: Option<String>,
+        documented_version: Option<String>,
+        targets: Vec<String>,
+        versions: BTreeMap<String, String>,
+        needs: Vec<Need>,
+    }
+}
+
+record! {
+    /// A part of a module that rules out some headers.
+    Need { what: String, line: usize, version: Option<String>, highest_version: Option<String>, targets: Vec<String> }
+}
+
+/// The lowest `.version` and the targets that can take a module, and why.
+#[pyfunction]
+#[pyo3(signature = (text, *, name = None))]
+pub fn requires(py: Python<'_>, text: Input, name: Option<&str>) -> Fallible<Requirements> {
+    py.detach(|| {
+        let (source, module) = Source::parse(text.name(name), text.bytes(), text.options)?;
+        let found = ptx::requires(&module);
+        let target = module.target().filter(|_| found.is_complete());
+        let target = target.ok_or_else(|| source.failure(Class::Header, found.diagnostics()))?;
+
+        let text = |version: Option<Version>| version.map(|version| version.to_string());
+        let name = |target: &TargetInfo| target.name.to_owned();
+        let need = |need: &ptx::checker::Need| Need {
+            what: need.to_string(),
+            line: source.report().position_of(need.origin()).map_or(1, |position| position.line),
+            version: text(need.lowest_version(target)),
+            highest_version: text(need.highest_version(target).filter(|it| Some(it) != ISA.versions.last())),
+            targets: ISA.targets_in(need.targets()).map(name).collect(),
+        };
+        Ok(Requirements {
+            version: text(found.lowest_version(target)),
+            documented_version: text(found.lowest_documented_version(target)),
+            targets: found.targets().map(name).collect(),
+            versions: found.targets().filter_map(|it| Some((name(it), text(found.lowest_version(it))?))).collect(),
+            needs: found.needs().iter().map(need).collect(),
+        })
+    })
+}
