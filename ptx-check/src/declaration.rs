@@ -3,7 +3,7 @@
 use ptx_ast::names::{Duplicate, Symbol, SymbolId, SymbolKind, VariableInfo, VariableRole, split_member};
 use ptx_ast::tables::TypeKind;
 use ptx_ast::{
-    Attribute, Declaration, Function, Initializer, Linkage, Origin, StateSpace, Storage, Type, Variable, features,
+    Attribute, Declaration, Function, Initializer, Linkage, Name, Origin, StateSpace, Storage, Type, Variable, features,
 };
 use rustc_hash::FxHashMap;
 

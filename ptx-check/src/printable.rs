@@ -20,6 +20,7 @@ pub(crate) fn item(pass: &mut Pass, item: &Item) {
             let head = Function { body: function.body.as_ref().map(|_| Vec::new()), ..function.prototype() };
             return read_item(pass, head.into());
         }
+        ItemKind::Section(section) if section.is_dwarf_lines() => false,
         ItemKind::Section(Section { name, entries }) => {
             let entries = entries.iter().filter(|entry| !is_usual_entry(&entry.kind)).cloned().collect();
             return read_item(pass, Section { name: name.clone(), entries }.into());
@@ -152,5 +153,6 @@ fn is_usual_entry(entry: &SectionEntry) -> bool {
         }
         SectionEntry::Difference(ty, names) => is_data(ty) && names.iter().all(is_identifier),
         SectionEntry::Trivia(trivia) => matches!(trivia, Trivia::Comment(_)),
+        SectionEntry::DwarfHead(_) => false,
     }
 }
