@@ -49,7 +49,9 @@ pub enum CfgError {
     },
     /// Ranges and shared lists let a short text stand for a huge number of `brx.idx` cases. For
     /// [`DefUse`](crate::DefUse), each place where values of a register meet counts with its edges.
-    #[error("`{function}` has more than {limit} branch targets and edges, the limit for a function of its size")]
+    #[error(
+        "`{function}` has more than {limit} branch targets, edges or meetings of values, the limit for a function of its size"
+    )]
     TooLarge {
         /// The function.
         function: Name,

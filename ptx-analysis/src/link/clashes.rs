@@ -1,11 +1,11 @@
 //! Renames what one module keeps to itself, where another has the same name.
 
 use ptx_ast::names::{SymbolKind, split_member};
-use ptx_ast::{Diagnostic, Module, Name, Origin, StatementKind, Visit};
+use ptx_ast::{Diagnostic, Module, Name, Origin, StatementKind, Visit, codes};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::LinkFault;
 use super::symbols::{Declared, Strength, mentions};
-use super::{CODE, LinkFault};
 use crate::prune::{Key, body_statements};
 use crate::rename_with;
 
@@ -35,7 +35,7 @@ pub(super) fn rename_private(modules: &mut [Module], faults: &mut Vec<LinkFault>
         {
             let message =
                 format!("another module has the name `{}`, so this kernel gets a number after it", kernel.key().0);
-            faults.push(LinkFault::new(index, Diagnostic::warning(CODE, kernel.origin, message)));
+            faults.push(LinkFault::new(index, Diagnostic::warning(codes::LINK, kernel.origin, message)));
         }
         // A branch ahead to a label would go to a symbol of the module instead.
         let labels = module.functions().flat_map(body_statements).filter_map(|statement| match &statement.kind {
@@ -65,7 +65,7 @@ pub(super) fn rename_private(modules: &mut [Module], faults: &mut Vec<LinkFault>
         });
         if let Err(error) = renamed {
             let message = format!("a name that another module has too cannot be changed: {error}");
-            faults.push(LinkFault::new(index, Diagnostic::error(CODE, Origin::Unknown, message)));
+            faults.push(LinkFault::new(index, Diagnostic::error(codes::LINK, Origin::Unknown, message)));
         }
     }
 }

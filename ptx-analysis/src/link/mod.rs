@@ -8,14 +8,12 @@ mod symbols;
 use std::borrow::Cow;
 use std::fmt;
 
-use ptx_ast::{Diagnostic, Item, ItemKind, Module, Origin, StatementKind};
+use ptx_ast::{Diagnostic, Item, ItemKind, Module, Origin, StatementKind, codes};
 
 use self::lines::LineInfo;
 use self::symbols::Symbols;
 use crate::prune::{as_item, body_statements, drop_dwarf, for_each_block};
 use crate::strip::names_in_dwarf;
-
-const CODE: &str = "link";
 
 /// An error or warning of a link.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -77,7 +75,7 @@ pub struct Linked {
 /// If a symbol has two strong definitions, or declarations that disagree.
 pub fn merge(mut modules: Vec<Module>) -> Result<Linked, LinkError> {
     if modules.len() < 2 {
-        let none = || LinkFault::new(0, Diagnostic::error(CODE, Origin::Unknown, "there is no module to link"));
+        let none = || LinkFault::new(0, Diagnostic::error(codes::LINK, Origin::Unknown, "there is no module to link"));
         let module = modules.pop().ok_or_else(|| LinkError { faults: vec![none()] })?;
         return Ok(Linked { module, warnings: Vec::new() });
     }
@@ -109,7 +107,7 @@ pub fn merge(mut modules: Vec<Module>) -> Result<Linked, LinkError> {
 fn dwarf_warning(module: &Module) -> Option<Diagnostic> {
     let section = module.items.iter().find(|item| matches!(item.kind, ItemKind::Section(_)))?;
     let message = "DWARF describes one module, so it is left out; line information stays";
-    (!names_in_dwarf(module).is_empty()).then(|| Diagnostic::warning(CODE, section.origin(), message))
+    (!names_in_dwarf(module).is_empty()).then(|| Diagnostic::warning(codes::LINK, section.origin(), message))
 }
 
 /// Moves the prototypes in bodies before their function and the aliases after it, so that items declare every symbol.
@@ -139,7 +137,7 @@ fn second_metadata(modules: &[Module], faults: &mut Vec<LinkFault>) {
     });
     let Some((first_module, first)) = sections.next() else { return };
     faults.extend(sections.map(|(module, origin)| {
-        let error = Diagnostic::error(CODE, origin, "only one of the modules can have a `.metadata_section`");
+        let error = Diagnostic::error(codes::LINK, origin, "only one of the modules can have a `.metadata_section`");
         LinkFault::new(module, error).with_related(first_module, first, "the first is here")
     }));
 }

@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 
 use ptx_ast::{
     Declaration, Diagnostic, Function, Initializer, Item, ItemKind, Linkage, Module, Name, Origin, Storage, Variable,
-    Visit,
+    Visit, codes,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::LinkFault;
 use super::agreement::{Uses, disagreement};
-use super::{CODE, LinkFault};
 use crate::prune::{Chains, Key, with_kind};
 
 /// How firmly a module holds a symbol. Of two, the stronger counts, and of two alike the first.
@@ -192,7 +192,7 @@ fn choose(name: &Name, group: &[Mention], uses: &mut Uses, faults: &mut Vec<Link
             Some(difference) => (format!("two modules disagree on `{name}`: {difference}"), "the other is here"),
             None => continue,
         };
-        let error = Diagnostic::error(CODE, other.origin, message).with_focus(name.as_str());
+        let error = Diagnostic::error(codes::LINK, other.origin, message).with_focus(name.as_str());
         faults.push(LinkFault::new(other.module, error).with_related(winner.module, winner.origin, label));
     }
 

@@ -16,6 +16,8 @@ use crate::holds::groups_left_by;
 /// After this many groups, an operation counts as done at any wait.
 const MOST_GROUPS: u8 = 16;
 
+const ONCE_FOR_A_KERNEL: usize = 0;
+
 /// An instruction, or the end of a block, with the rank of the block.
 type Point = (usize, usize);
 
@@ -40,11 +42,19 @@ pub(super) fn check(values: &Values<'_>, holders: &[Point], findings: &mut Findi
         code.flow.held_by(at.1).for_each(|register| holder_of[register.index()] = at.1);
         let mut holder = Holder { values, code, at, queue, holder_of: &holder_of, room: &mut room };
         holder.check_what_follows(findings)?;
-        if let Some(fence) = instruction_that(queue, |action| action == QueueAction::Fence) {
-            holder.check_fence(fence, findings)?;
-        }
+        holder.check_fence(fence_of(queue)?, findings)?;
     }
     Some(())
+}
+
+/// Whether it holds registers that the hardware does not keep track of, which is why their queue has a fence. A use of
+/// other held registers simply waits.
+pub(super) fn is_unprotected(step: &QueueStep) -> bool {
+    matches!(step.action, QueueAction::Hold(_)) && fence_of(step.queue).is_some()
+}
+
+fn fence_of(queue: &str) -> Option<&'static str> {
+    instruction_that(queue, |action| action == QueueAction::Fence)
 }
 
 /// The name of an instruction that does this to a queue.
@@ -100,16 +110,8 @@ impl Holder<'_> {
             }
             Some(_) => Outcome::GoesOn(groups),
             None if self.may_do_anything(index) => Outcome::Ends,
-            None if self.is_compilers_copy(index) => Outcome::GoesOn(groups),
             None => self.held(step.reads).or(self.held(step.writes)).map_or(Outcome::GoesOn(groups), Outcome::Touches),
         }
-    }
-
-    /// Compilers copy between registers where paths meet, and ptxas gives both the same real register.
-    fn is_compilers_copy(&self, index: usize) -> bool {
-        self.code.plan(index).is_copy()
-            && self.code.sources(index).next().is_some()
-            && std::env::var_os("ALLCOPY").is_none()
     }
 
     fn check_what_follows(&mut self, findings: &mut Findings) -> Option<()> {
@@ -144,7 +146,7 @@ impl Holder<'_> {
         if let Some(&((_, index), register)) = touch {
             findings.add_once((codes::IN_FLIGHT, index), || self.report_touch(index, register, is_committed));
         } else if ends.is_empty() && code.is_kernel {
-            findings.add_once((codes::MISSING_WAIT, self.queue.as_ptr().addr()), || {
+            findings.add_once((codes::MISSING_WAIT, ONCE_FOR_A_KERNEL), || {
                 let message = format!("nothing waits for this `{}`", code.opcode(index));
                 Diagnostic::warning(codes::MISSING_WAIT, code.origin(index), message)
                     .with_help(self.remedy(is_committed))
@@ -206,6 +208,7 @@ impl Holder<'_> {
                     Some(QueueAction::Fence) => return Some(()),
                     Some(_) => {}
                     None if self.may_do_anything(index) => return Some(()),
+                    // Compilers copy into the registers after the fence, and ptxas moves the copies before it.
                     None if code.plan(index).is_copy() => {}
                     None => {
                         if let Some(register) = self.held(code.flow.step(index).writes) {

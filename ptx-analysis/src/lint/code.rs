@@ -167,6 +167,16 @@ impl<'a> Code<'a> {
         self.cfg.graph().neighbors(tree.blocks[rank]).filter_map(|block| tree.rank(block))
     }
 
+    pub fn has_cycles(&self) -> bool {
+        self.versions.tree.predecessors.iter().enumerate().any(|(rank, before)| before.first() >= Some(&rank))
+    }
+
+    /// Whether it is a kernel that ends, and neither touches memory nor meets other threads: nothing can go wrong.
+    pub fn does_nothing(&self) -> bool {
+        let transfers = Effects::BRANCH | Effects::RETURN | Effects::EXIT;
+        self.is_kernel && self.flow.steps().all(|step| transfers.contains(step.effects)) && !self.has_cycles()
+    }
+
     /// The guarded instruction that picks between the next block in the text and others, if the block ends with one.
     pub fn fork(&self, rank: usize) -> Option<usize> {
         let last = self.block(rank).next_back()?;

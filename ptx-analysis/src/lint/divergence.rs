@@ -138,7 +138,7 @@ impl Gathering {
                 Some(_) => {}
             }
         }
-        let needed = ThreadSet([self.members.unwrap_or(u32::MAX); _]);
+        let needed = ThreadSet::in_each_warp(self.members.unwrap_or(u32::MAX));
         active.without(present).without(partners).and(needed).beside(present)
     }
 

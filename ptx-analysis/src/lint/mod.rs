@@ -18,7 +18,6 @@ mod value;
 mod values;
 
 use ptx_ast::meaning::AccessKind;
-use ptx_ast::tables::QueueAction;
 use ptx_ast::{Diagnostic, Inspect, ItemKind, Module, Origin, codes};
 
 use self::code::{Code, Surroundings};
@@ -49,6 +48,7 @@ pub fn lint(module: &Module) -> Vec<Diagnostic> {
             && function.body.is_some()
         {
             match Code::new(function, &around, &mut plans) {
+                Ok(code) if code.does_nothing() => {}
                 Ok(code) => all.extend(lint_function(&code, item.origin())),
                 Err(error) => all.push(error.into()),
             }
@@ -84,8 +84,7 @@ fn lint_function(code: &Code<'_>, origin: Origin) -> Vec<Diagnostic> {
             offsets.check(rank, index, access, address, &mut findings);
         }
         meetings.extend(plan.meeting.map(|_| (rank, index)));
-        holders
-            .extend(plan.queue_step.filter(|step| matches!(step.action, QueueAction::Hold(_))).map(|_| (rank, index)));
+        holders.extend(plan.queue_step.filter(asynchronous::is_unprotected).map(|_| (rank, index)));
     }
     offsets.finish(&mut findings);
     divergence::check(&values, &meetings, &mut findings);

@@ -33,6 +33,10 @@ pub(super) fn calculate(operation: Operation, a: i64, b: i64, is_signed: bool) -
         Operation::Divide => unsigned_a.checked_div(unsigned_b)? as i64,
         Operation::Remainder if is_signed => a.checked_rem(b)?,
         Operation::Remainder => unsigned_a.checked_rem(unsigned_b)? as i64,
+        Operation::Minimum if is_signed => a.min(b),
+        Operation::Minimum => unsigned_a.min(unsigned_b) as i64,
+        Operation::Maximum if is_signed => a.max(b),
+        Operation::Maximum => unsigned_a.max(unsigned_b) as i64,
         Operation::And => a & b,
         Operation::Or => a | b,
         Operation::Xor => a ^ b,
@@ -156,6 +160,12 @@ impl Number {
             }
             (Operation::Divide, Some(by @ 1..)) if is_ordered(a) => Self::between(a.low / by, a.high / by),
             (Operation::Remainder, Some(by @ 1..)) if !is_signed || a.low >= 0 => Self::between(0, by - 1),
+            (Operation::Minimum, _) if is_ordered(a) && is_ordered(b) => {
+                Self { low: a.low.min(b.low), high: a.high.min(b.high), ..a.join(b) }
+            }
+            (Operation::Maximum, _) if is_ordered(a) && is_ordered(b) => {
+                Self { low: a.low.max(b.low), high: a.high.max(b.high), ..a.join(b) }
+            }
             (Operation::And, _) => Self::new(both | a.zeros() | b.zeros(), a.bits & b.bits, None),
             (Operation::Or, _) => Self::new(both | a.bits | b.bits, a.bits | b.bits, None),
             (Operation::Xor, _) => Self::new(both, a.bits ^ b.bits, None),

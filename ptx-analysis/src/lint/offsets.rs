@@ -10,7 +10,7 @@ use super::number::Number;
 use super::paths::Paths;
 use super::spaces::base_of;
 use super::threads::{ThreadSet, Threads};
-use super::value::{Inputs, Kind, Value};
+use super::value::{Kind, Value};
 use super::values::Values;
 use crate::versions::Version;
 
@@ -60,15 +60,27 @@ impl<'a> Offsets<'a> {
             Site { rank, index, access: *access, variable: &code.variables[number as usize], number: number as usize };
         let has_known_remainder = address.number.remainder(site.align()).0 == site.align();
         if let Some(fault) = site.fault(address.number) {
+            if fault.0 == codes::OUT_OF_BOUNDS && self.may_be_left_over(rank, address.number, site.variable) {
+                return;
+            }
             findings.add_once((fault.0, number as usize), || site.report(code, fault));
         } else if has_known_remainder && site.align() > site.guaranteed_align() && site.variable.is_complete {
             findings.add_once((codes::UNDER_ALIGNED, number as usize), || site.under_aligned(code));
-        } else if address.inputs == Inputs::POSITION && code.is_kernel {
+        } else if address.inputs.thread && !address.inputs.unknown && code.is_kernel {
             let is_outside = |offset| site.is_outside(Number::exactly(offset));
             if !has_known_remainder || is_outside(address.number.low) || is_outside(address.number.high) {
                 self.suspects.push(site);
             }
         }
+    }
+
+    /// Unrolling leaves copies of an access that would be a little outside, behind a test against the end of a tile that
+    /// never lets them run. Such tests are beyond these ranges.
+    fn may_be_left_over(&self, rank: usize, offset: Number, variable: &Variable<'_>) -> bool {
+        /// In sizes of the variable.
+        const FARTHEST: u64 = 32;
+        let distance = offset.low.max(offset.high.saturating_neg()).unsigned_abs();
+        self.values.is_behind_a_clamp(rank) && distance / FARTHEST <= variable.info.size
     }
 
     fn check_without_variable(

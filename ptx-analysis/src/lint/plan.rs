@@ -128,7 +128,7 @@ struct Compiler<'a> {
 
 impl Compiler<'_> {
     fn term(&self, formula: &Formula, sign_matters: bool) -> Option<Term> {
-        use Operation::{Divide, Less, LessOrEqual, Remainder, ShiftRight};
+        use Operation::{Divide, Less, LessOrEqual, Maximum, Minimum, Remainder, ShiftRight};
         Some(match *formula {
             Formula::Operand(name) => {
                 let leaf = Leaf::find(self.form, name)?;
@@ -138,8 +138,8 @@ impl Compiler<'_> {
             Formula::Number(number) => Term::Constant(self.mnemonic.eval(number, &())),
             Formula::If(..) => self.term(self.chosen(formula), sign_matters)?,
             Formula::Apply(operation, arguments) => {
-                let sign_matters =
-                    sign_matters || matches!(operation, Divide | Remainder | ShiftRight | Less | LessOrEqual);
+                let sign_matters = sign_matters
+                    || matches!(operation, Divide | Remainder | Minimum | Maximum | ShiftRight | Less | LessOrEqual);
                 let arguments = arguments.iter().map(|it| self.term(it, sign_matters)).collect::<Option<_>>()?;
                 Term::Apply { operation, is_signed: self.is_signed(formula).unwrap_or(true), arguments }
             }

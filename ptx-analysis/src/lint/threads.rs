@@ -26,7 +26,7 @@ const MOST_VALUES: usize = 2048;
 
 /// A set of a block's threads: the lanes of each warp.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct ThreadSet(pub [u32; MOST_THREADS / WARP]);
+pub(super) struct ThreadSet([u32; MOST_THREADS / WARP]);
 
 impl ThreadSet {
     pub fn of(count: usize, contains: impl Fn(usize) -> bool) -> Self {
@@ -34,6 +34,10 @@ impl ThreadSet {
             (first..count.min(first + WARP)).fold(0, |set, it| set | u32::from(contains(it)) << (it - first))
         };
         Self(std::array::from_fn(|warp| lanes(warp * WARP)))
+    }
+
+    pub fn in_each_warp(lanes: u32) -> Self {
+        Self([lanes; MOST_THREADS / WARP])
     }
 
     pub fn combine(self, other: Self, lanes: impl Fn(u32, u32) -> u32) -> Self {

@@ -2,7 +2,7 @@
 
 use ptx_ast::meaning::{Access, AccessKind, Space};
 use ptx_ast::tables::Accepts;
-use ptx_ast::{Diagnostic, Effects, Inspect, Name, Operand, codes};
+use ptx_ast::{Diagnostic, Effects, Inspect, Name, Operand, StateSpace, codes};
 
 use super::code::Named;
 use super::findings::Findings;
@@ -47,7 +47,7 @@ pub(super) fn check(values: &Values<'_>, index: usize, findings: &mut Findings) 
         let is_branch = effects.contains(Effects::BRANCH);
         report(register, guard.name, if is_branch { "decides a branch" } else { "decides whether this runs" });
     }
-    for stored in accesses.iter().filter_map(stored_value) {
+    for stored in accesses.iter().filter_map(|access| stored_value(values, index, access)) {
         let elements = if stored.children().is_empty() { std::slice::from_ref(stored) } else { stored.children() };
         let copy =
             |element| Operand::as_name(element).and_then(|name| Some((unwritten(name).filter(|it| it.1)?.0, name)));
@@ -59,9 +59,12 @@ pub(super) fn check(values: &Values<'_>, index: usize, findings: &mut Findings) 
     }
 }
 
-/// Compilers pass undefined values for the arguments that a callee ignores.
-fn stored_value<'a>(access: &Access<'a>) -> Option<&'a Operand> {
-    access.value.filter(|_| access.space != Space::Param)
+/// Compilers pass undefined values for the arguments that a callee ignores, and keep empty structures on the stack.
+fn stored_value<'a>(values: &Values<'_>, index: usize, access: &Access<'a>) -> Option<&'a Operand> {
+    let stored = access.value.filter(|_| access.space != Space::Param)?;
+    let is_local =
+        matches!(values.operand(index, access.address).kind, Kind::Address(it) if it.space == StateSpace::Local);
+    (!is_local && access.space != Space::Local).then_some(stored)
 }
 
 fn describe(values: &Values<'_>, index: usize, register: Register, name: &Name, what: &str) -> Diagnostic {

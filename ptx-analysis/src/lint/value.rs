@@ -51,15 +51,21 @@ pub(super) struct Inputs {
     pub thread: bool,
     /// Anything but the thread's position.
     pub unknown: bool,
+    /// The smaller or larger of two values, as the end of a tile is.
+    pub clamp: bool,
 }
 
 impl Inputs {
-    pub const ANY: Self = Self { thread: true, unknown: true };
-    pub const UNIFORM: Self = Self { thread: false, unknown: true };
-    pub const POSITION: Self = Self { thread: true, unknown: false };
+    pub const ANY: Self = Self { thread: true, unknown: true, clamp: false };
+    pub const UNIFORM: Self = Self { thread: false, unknown: true, clamp: false };
+    pub const POSITION: Self = Self { thread: true, unknown: false, clamp: false };
 
     pub fn and(self, other: Self) -> Self {
-        Self { thread: self.thread | other.thread, unknown: self.unknown | other.unknown }
+        Self {
+            thread: self.thread | other.thread,
+            unknown: self.unknown | other.unknown,
+            clamp: self.clamp | other.clamp,
+        }
     }
 }
 
@@ -71,7 +77,8 @@ impl Address {
 }
 
 impl Value {
-    pub const UNREACHED: Self = Self::new(Kind::Unreached, Number::ANY, Inputs { thread: false, unknown: false });
+    pub const UNREACHED: Self =
+        Self::new(Kind::Unreached, Number::ANY, Inputs { thread: false, unknown: false, clamp: false });
     pub const ANY: Self = Self::new(Kind::Plain, Number::ANY, Inputs::ANY);
     pub const MIXED: Self = Self::new(Kind::Mixed, Number::ANY, Inputs::ANY);
 
@@ -145,7 +152,11 @@ impl Value {
         };
         let commutes = matches!(operation, Operation::Add | Operation::And | Operation::Or | Operation::Xor);
         match (a.kind, b.kind) {
-            (Kind::Plain, Kind::Plain) => calculate(a, b, Kind::Plain),
+            (Kind::Plain, Kind::Plain) => {
+                let mut result = calculate(a, b, Kind::Plain);
+                result.inputs.clamp |= matches!(operation, Operation::Minimum | Operation::Maximum);
+                result
+            }
             (Kind::Unreached, _) | (_, Kind::Unreached) => Self::UNREACHED,
             (Kind::Unwritten { .. }, _) | (_, Kind::Unwritten { .. }) => Self::apply_to_unwritten(operation, a, b),
             (Kind::Plain, _) if commutes => Self::apply(operation, b, a, is_signed, variables),

@@ -32,6 +32,8 @@ struct Block {
     is_reached: bool,
     /// Whether the branch at its end is always taken, or never.
     is_taken: Option<bool>,
+    /// Whether it takes a test of a minimum or maximum to get here.
+    is_behind_a_clamp: bool,
 }
 
 impl<'a> Values<'a> {
@@ -48,8 +50,8 @@ impl<'a> Values<'a> {
         let tree = &code.versions.tree;
         let mut this =
             Self { code, values, blocks: vec![Block::default(); tree.blocks.len()], pass: 0, has_changed: true };
-        let has_cycles = tree.predecessors.iter().enumerate().any(|(rank, before)| before.first() >= Some(&rank));
-        while std::mem::take(&mut this.has_changed) && this.pass < if has_cycles { MOST_PASSES } else { 1 } {
+        let most_passes = if code.has_cycles() { MOST_PASSES } else { 1 };
+        while std::mem::take(&mut this.has_changed) && this.pass < most_passes {
             this.pass += 1;
             (0..tree.blocks.len()).for_each(|rank| this.visit(rank));
         }
@@ -63,9 +65,13 @@ impl<'a> Values<'a> {
         instructions.filter(|&(_, index)| self.runs(index) != Some(false))
     }
 
+    pub fn is_behind_a_clamp(&self, rank: usize) -> bool {
+        self.blocks[rank].is_behind_a_clamp
+    }
+
     /// Whether control may pass along the edge between these ranks.
     pub fn leads(&self, from: usize, to: usize) -> bool {
-        let Block { is_reached, is_taken } = self.blocks[from];
+        let Block { is_reached, is_taken, .. } = self.blocks[from];
         // A list of targets may include the next block.
         let is_among_targets = || !self.code.is_next(from, to) || self.code.successors(from).nth(2).is_some();
         is_reached
@@ -108,8 +114,16 @@ impl<'a> Values<'a> {
                 self.execute(index);
             }
         }
-        self.blocks[rank] = Block { is_reached: true, is_taken: code.fork(rank).and_then(|last| self.runs(last)) };
+        let is_behind_a_clamp = self.blocks[code.versions.tree.parents[rank]].is_behind_a_clamp
+            || matches!(predecessors[..], [only] if self.tests_a_clamp(only));
+        let is_taken = code.fork(rank).and_then(|last| self.runs(last));
+        self.blocks[rank] = Block { is_reached: true, is_taken, is_behind_a_clamp };
         self.has_changed |= self.blocks[rank] != before;
+    }
+
+    fn tests_a_clamp(&self, rank: usize) -> bool {
+        let predicate = self.code.fork(rank).and_then(|last| self.code.guard(last)).map(|guard| guard.predicate);
+        matches!(predicate, Some(Named::Register(version)) if self.of(version).inputs.clamp)
     }
 
     fn has_new_input(&self, index: usize) -> bool {

@@ -189,8 +189,7 @@ impl Plan {
     }
 
     fn set(&mut self, resolved: &Resolved, id: SymbolId, name: Name) -> Result<(), RenameError> {
-        if !Name::is_identifier(name.as_str()) || resolved.scopes.depth_of(id) == 0 && name == Name::RESERVED_REGISTER
-        {
+        if !Name::is_identifier(name.as_str()) || resolved.scopes.depth_of(id) == 0 && name == Name::RESERVED_REGISTER {
             return Err(RenameError::InvalidName(name.to_string()));
         }
         self.names[id.index()] = Some(name);

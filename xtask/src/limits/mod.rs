@@ -18,6 +18,7 @@ const COMMANDS: &[&str] = &[
     "fmt",
     "check",
     "check --format json",
+    "lint",
     "requires",
     "retarget --version min",
     "info",

@@ -145,8 +145,10 @@ fn copy_library(folder: &Path) -> Result<PathBuf> {
     if copy.exists() {
         fs::remove_dir_all(&copy)?;
     }
-    let is_needed =
-        |name: &str| name.starts_with("ptx-") || ["spec", "src", "docs", "Cargo.toml", "README.md"].contains(&name);
+    let is_needed = |name: &str| {
+        name.starts_with("ptx-")
+            || ["spec", "src", "docs", "examples", "tests", "Cargo.toml", "README.md"].contains(&name)
+    };
     for entry in WalkDir::new(crate::root())
         .into_iter()
         .filter_entry(|it| it.depth() != 1 || is_needed(&it.file_name().to_string_lossy()))
