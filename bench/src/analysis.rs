@@ -9,7 +9,7 @@ use ptx::ast::{Name, Opcode, Statement};
 use ptx::instructions::Brkpt;
 use ptx_bench::{Sample, Table, best_times, job};
 
-const HEADINGS: [&str; 13] = [
+const HEADINGS: [&str; 14] = [
     "File",
     "Visit",
     "Data flow",
@@ -23,6 +23,7 @@ const HEADINGS: [&str; 13] = [
     "Preserving print",
     "Items",
     "JSON",
+    "Lint",
 ];
 
 pub fn run(samples: &[Sample]) -> Result<()> {
@@ -54,6 +55,7 @@ pub fn run(samples: &[Sample]) -> Result<()> {
                 json.clear();
                 serde_json::to_writer(&mut json, &module)
             }),
+            &mut job(|| ptx::lint(black_box(&module))),
         ]);
         table.row(name, &others.map(|time| time / parse));
     }

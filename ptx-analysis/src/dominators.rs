@@ -10,8 +10,7 @@ use crate::Cfg;
 
 /// The dominator tree of the blocks that the entry reaches. A block's *rank* is its place in reverse postorder.
 ///
-/// This is the algorithm of Cooper, Harvey and Kennedy. petgraph has it too, but takes predecessors in any order, which
-/// is quadratic where many branches lead to one label.
+/// petgraph has dominators too, but takes quadratic time where many branches lead to one label, or loops nest deeply.
 #[derive(Clone, Debug)]
 pub(crate) struct Dominators {
     /// The blocks, by rank.
@@ -49,7 +48,8 @@ impl Dominators {
             found
         };
         let predecessors: Vec<_> = blocks.iter().map(predecessors_of).collect();
-        let parents = parents(&predecessors);
+        let successors = |rank: usize| graph.neighbors(blocks[rank]).filter_map(|it| ranks[it.index()]);
+        let parents = parents(&Search::new(blocks.len(), successors), &predecessors);
         Self { subtrees: subtrees(&parents), blocks, ranks, predecessors, parents }
     }
 
@@ -87,25 +87,82 @@ impl Dominators {
     }
 }
 
-fn parents(predecessors: &[Vec<usize>]) -> Vec<usize> {
-    const UNKNOWN: usize = usize::MAX;
-    let mut parents = vec![UNKNOWN; predecessors.len()];
-    parents[0] = 0;
-    let mut has_changed = true;
-    while std::mem::take(&mut has_changed) {
-        for rank in 1..parents.len() {
-            let common_ancestor = |mut a: usize, mut b: usize| {
-                while a != b {
-                    (a, b) = (parents[a.max(b)], a.min(b));
-                }
-                a
-            };
-            let known = predecessors[rank].iter().copied().filter(|&other| parents[other] != UNKNOWN);
-            let parent = known.reduce(common_ancestor).unwrap_or(0);
-            has_changed |= std::mem::replace(&mut parents[rank], parent) != parent;
+/// A depth-first search from the entry, which numbers the blocks as it meets them.
+struct Search {
+    /// For each number, the block's rank and the number of the block from which it was met.
+    met: Vec<(usize, usize)>,
+    /// For each rank.
+    numbers: Vec<usize>,
+}
+
+impl Search {
+    fn new<I: Iterator<Item = usize>>(count: usize, successors: impl Fn(usize) -> I) -> Self {
+        const UNMET: usize = usize::MAX;
+        let (mut met, mut numbers, mut pending) = (Vec::with_capacity(count), vec![UNMET; count], vec![(0, 0)]);
+        while let Some((rank, from)) = pending.pop() {
+            if numbers[rank] == UNMET {
+                numbers[rank] = met.len();
+                pending.extend(successors(rank).map(|next| (next, met.len())));
+                met.push((rank, from));
+            }
+        }
+        Self { met, numbers }
+    }
+}
+
+/// The nearest dominator of each rank, by the algorithm of Lengauer and Tarjan. It works on the numbers of the search.
+fn parents(Search { met, numbers }: &Search, predecessors: &[Vec<usize>]) -> Vec<usize> {
+    let links = (0..met.len()).map(|number| Link { semidominator: number, lowest: number, ancestor: None });
+    let mut forest = Forest { links: links.collect(), path: Vec::new() };
+    let (mut dominators, mut waiting) = (vec![0; met.len()], vec![Vec::new(); met.len()]);
+    for (number, &(rank, from)) in met.iter().enumerate().skip(1).rev() {
+        let candidates = predecessors[rank].iter().map(|&before| forest.lowest_above(numbers[before]).0);
+        let semidominator = candidates.fold(number, usize::min);
+        forest.links[number] = Link { semidominator, lowest: number, ancestor: Some(from) };
+        waiting[semidominator].push(number);
+        for below in std::mem::take(&mut waiting[from]) {
+            let (least, lowest) = forest.lowest_above(below);
+            dominators[below] = if least < from { lowest } else { from };
         }
     }
-    parents
+    for number in 1..met.len() {
+        if dominators[number] != forest.links[number].semidominator {
+            dominators[number] = dominators[dominators[number]];
+        }
+    }
+    numbers.iter().map(|&number| met[dominators[number]].0).collect()
+}
+
+/// The part of the search's tree that is done, with short cuts.
+struct Forest {
+    links: Vec<Link>,
+    path: Vec<(usize, usize)>,
+}
+
+#[derive(Clone, Copy)]
+struct Link {
+    semidominator: usize,
+    /// The block with the least semidominator from this one up to just below `ancestor`.
+    lowest: usize,
+    ancestor: Option<usize>,
+}
+
+impl Forest {
+    /// The least semidominator from a block up to just below its root, and the block that has it.
+    fn lowest_above(&mut self, number: usize) -> (usize, usize) {
+        let (links, mut top) = (&mut self.links, number);
+        while let Some(next) = links[top].ancestor.filter(|&next| links[next].ancestor.is_some()) {
+            self.path.push((std::mem::replace(&mut top, next), next));
+        }
+        for (below, above) in self.path.drain(..).rev() {
+            if links[links[above].lowest].semidominator < links[links[below].lowest].semidominator {
+                links[below].lowest = links[above].lowest;
+            }
+            links[below].ancestor = links[above].ancestor;
+        }
+        let lowest = links[number].lowest;
+        (links[lowest].semidominator, lowest)
+    }
 }
 
 /// A parent has a lower rank than its children.
@@ -119,4 +176,25 @@ fn subtrees(parents: &[usize]) -> Vec<(usize, usize)> {
         (subtrees[rank].0, next_free[rank]) = (place, place + 1);
     }
     subtrees
+}
+
+#[cfg(test)]
+mod tests {
+    use petgraph::algo::dominators::simple_fast;
+    use petgraph::graph::DiGraph;
+
+    use super::*;
+
+    #[test]
+    fn random_graphs_have_the_dominators_that_petgraph_finds() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for size in (1..40).cycle().take(2000) {
+            let graph = DiGraph::<(), ()>::from_edges((0..2 * size).map(|_| (rng.u32(..size), rng.u32(..size))));
+            let root = NodeIndex::new(0);
+            let (ours, theirs) = (Dominators::of(&graph, root), simple_fast(&graph, root));
+            for (&block, &parent) in ours.blocks.iter().zip(&ours.parents) {
+                assert_eq!(ours.blocks[parent], theirs.immediate_dominator(block).unwrap_or(root), "{graph:?}");
+            }
+        }
+    }
 }

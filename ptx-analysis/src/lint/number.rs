@@ -13,6 +13,9 @@ pub(super) struct Number {
     pub high: i64,
 }
 
+/// Stands for an end of an offset's range that a loop moves.
+const FARTHEST: i64 = 1 << 48;
+
 /// Cuts a number to its low `width` bits, and extends those again.
 #[inline]
 pub(super) fn cut(value: i64, width: u32, is_signed: bool) -> i64 {
@@ -119,6 +122,18 @@ impl Number {
     /// For what changes in a loop: only its low bits can stay known, or it would take a pass for each value.
     pub fn widened(self) -> Self {
         Self::new(low_bits(self.known.trailing_ones()), self.bits, None)
+    }
+
+    /// [`Number::widened`] for an offset in a variable. It never wraps around, so an end that has not moved stays.
+    pub fn widened_offset(self, old: Self) -> Self {
+        let low = if self.low < old.low { -FARTHEST } else { self.low };
+        let high = if self.high > old.high { FARTHEST } else { self.high };
+        Self { low, high, ..self.widened() }
+    }
+
+    /// Whether it comes from an offset that a loop moves.
+    pub fn has_open_end(self) -> bool {
+        self.high.abs_diff(self.low) > FARTHEST as u64 / 2
     }
 
     /// See [`cut`].

@@ -74,13 +74,13 @@ impl<'a> Offsets<'a> {
         }
     }
 
-    /// Unrolling leaves copies of an access that would be a little outside, behind a test against the end of a tile that
-    /// never lets them run. Such tests are beyond these ranges.
+    /// Unrolling leaves copies of an access that are a little outside, and never run: the count of their loop or the end
+    /// of their tile keeps them from it, in a way that ranges cannot show.
     fn may_be_left_over(&self, rank: usize, offset: Number, variable: &Variable<'_>) -> bool {
         /// In sizes of the variable.
         const FARTHEST: u64 = 32;
         let distance = offset.low.max(offset.high.saturating_neg()).unsigned_abs();
-        self.values.is_behind_a_clamp(rank) && distance / FARTHEST <= variable.info.size
+        (offset.has_open_end() || self.values.is_behind_a_clamp(rank)) && distance / FARTHEST <= variable.info.size
     }
 
     fn check_without_variable(

@@ -140,7 +140,8 @@ impl<'a> Values<'a> {
         let mut value = open.fold(if closes_a_cycle { old } else { Value::UNREACHED }, join);
         let had_a_value = !matches!(old.kind, Kind::Unreached | Kind::Unwritten { .. });
         if closes_a_cycle && had_a_value && value.number != old.number {
-            value.number = value.number.widened();
+            let is_offset = value.variable().is_some();
+            value.number = if is_offset { value.number.widened_offset(old.number) } else { value.number.widened() };
         }
         if value.as_constant().is_none() {
             // Threads that took different paths bring different values.

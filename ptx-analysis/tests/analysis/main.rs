@@ -8,6 +8,7 @@ mod editing;
 mod extraction;
 mod holding;
 mod inventory;
+mod linting;
 mod parameters;
 mod preserving;
 mod renaming;

@@ -200,6 +200,10 @@ fn after_random_edits_the_output_parses_to_the_tree() {
             let mut module = parse(&source).unwrap();
             vandal.seen.clone_from(&foreign);
             vandal.visit_module_mut(&mut module);
+            // `@@DWARF` lines have no braces, so an edit can give a tree that no text stands for. `check` refuses those.
+            if source.contains("@@DWARF") && parse(&module.to_string()).as_ref() != Ok(&module) {
+                continue;
+            }
             let output = print_preserving(&module, &source);
             let again = parse(&output).unwrap_or_else(|error| panic!("{name}: {error}\n{output}"));
             assert!(again == module, "{name}:\n{source}\nbecame\n{output}\nfor\n{module}");

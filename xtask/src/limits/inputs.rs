@@ -114,6 +114,24 @@ pub const INPUTS: &[Input] = &[
         module(".file 1 \"a\"\n.section .debug_str { f: .b8 0 }", &format!(".loc 1 0 1\n{positions}"))
     }),
 
+    input("many barriers in branches", 50_000, Either, |n| {
+        let part = |i| format!("setp.eq.u32 p, r, {i}; @p bra a{i}; bar.sync 0; a{i}: st.global.u32 [d], r;\n");
+        body(format!("mov.u32 r, %tid.x; mov.u64 d, 0;\n{}", each(n, part)))
+    }),
+    input("many nested loops", 50_000, Either, |n| {
+        let (heads, ends) = (each(n, |i| format!("a{i}: add.u32 r, r, 1;\n")), each(n, |i| format!("@p bra a{};\n", n - 1 - i)));
+        body(format!("mov.u32 r, %tid.x;\n{heads} setp.eq.u32 p, r, 0; bar.sync 0;\n{ends}"))
+    }),
+    input("many offsets by thread", 100_000, Either, |n| {
+        let accesses = "add.u32 r, r, 2; st.shared.u32 [r], 0;\n".repeat(n);
+        module(".shared .b32 s[8];", &format!(".reg .b32 t; mov.u32 t, s; mov.u32 r, %tid.x; add.u32 r, r, t;\n{accesses}"))
+    }),
+    input("many operations in flight", 30_000, Either, |n| {
+        let start = |i| format!(".reg .f32 a{i}x<4>;
+            wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 {{a{i}x0, a{i}x1, a{i}x2, a{i}x3}}, d, d, 1, 1, 1, 0, 0;\n");
+        body(each(n, start))
+    }),
+
     input("nested blocks", 200_000, TOO_DEEP, |n| body(nested(n, "{", "", "}"))),
     input("nested parentheses", 200_000, TOO_DEEP, |n| constant(nested(n, "(", "1", ")"))),
     input("nested initialisers", 200_000, TOO_DEEP, |n| items(format!(".global .u8 a[1] = {};", nested(n, "{", "1", "}")))),

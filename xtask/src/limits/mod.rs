@@ -111,6 +111,7 @@ fn time(program: &Path, command: &str, file: &Path, expected: Expected) -> Resul
     let explains = |words| command.ends_with("json") || messages.contains(words);
     let is_expected = match (output.status.code(), expected) {
         (Some(0), Expected::Valid | Expected::Either) => true,
+        (Some(1), Expected::Valid | Expected::Either) if command == "lint" && explains("warning") => true,
         (Some(1 | 2), Expected::Either) => explains("error"),
         (Some(1), Expected::Refused(words)) => explains(words),
         _ => false,

@@ -49,7 +49,7 @@ pub const FAULTS: &[Fault] = &[
         r"^\s*(cvta(?:\.to)?\.(?:shared|local)\.u\d+)\s+(\S+), .*;", Replace("$0 $1 $2, $2;")),
     fault("an address converted the wrong way", CONVERSION,
         r"^\s*cvta(\.(?:shared|local)\.u\d+\s+\S+, %.*;)", Replace("cvta.to$1")),
-    fault("an odd offset in a variable", &[codes::MISALIGNED],
+    fault("an odd offset in a variable", &[codes::MISALIGNED, codes::OUT_OF_BOUNDS],
         r"^(\s*(?:ld|st|atom)[.\w]*\.(?:shared|local|const)[.\w]*(?:16|32|64)\s.*\[[^\]]+)\]", Replace("$1+1]")),
     fault("a variable without its alignment", &[codes::UNDER_ALIGNED],
         r"^(\s*\.(?:shared|local)) \.align (?:4|8|16) (\.b8)", Replace("$1 .align 1 $2")),
