@@ -76,6 +76,9 @@ mod manual {
     #[doc = include_str!("../docs/checking.md")]
     struct Checking;
 
+    #[doc = include_str!("../docs/linting.md")]
+    struct Linting;
+
     #[doc = include_str!("../docs/emitting.md")]
     struct Emitting;
 

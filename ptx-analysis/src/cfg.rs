@@ -103,6 +103,17 @@ impl<'a> Cfg<'a> {
     /// # Errors
     /// If a branch has no label to go to, or the graph would be far larger than the function.
     pub fn new(function: &'a Function) -> Result<Self, CfgError> {
+        // Operands have no say in where control goes.
+        Self::with_effects(function, |_, statement| {
+            statement.instruction().map_or(Effects::UNKNOWN, |instruction| instruction.resolved().effects)
+        })
+    }
+
+    /// For a caller that already has the effects of each instruction, by its index.
+    pub(crate) fn with_effects(
+        function: &'a Function,
+        effects_of: impl Fn(usize, &Statement) -> Effects,
+    ) -> Result<Self, CfgError> {
         let body = function.body.as_deref().unwrap_or_default();
         let mut builder = Builder {
             cfg: Self { function, graph: DiGraph::new(), instructions: Vec::with_capacity(body.len()) },
@@ -115,12 +126,16 @@ impl<'a> Cfg<'a> {
         };
         builder.current();
         let (limit, mut result) = (size_limit(count_parts(body)), Ok(()));
-        walk_function(function, &mut Scopes::new(), |&Place { statement, declared, scopes, .. }| {
+        walk_function(function, &mut Scopes::new(), |&Place { statement, declared, scopes, index, .. }| {
             if result.is_err() {
                 return;
             }
             let place = || (function.name.clone(), statement.origin());
-            if let Err(name) = builder.add(statement, declared, scopes, limit + 1) {
+            let added = match index {
+                Some(index) => builder.add_instruction(statement, effects_of(index, statement), scopes),
+                None => builder.add(statement, declared, scopes, limit + 1),
+            };
+            if let Err(name) = added {
                 let (function, origin) = place();
                 result = Err(CfgError::UnknownLabel { function, name, origin });
             } else if builder.listed + builder.jumps.len() > limit {
@@ -195,7 +210,6 @@ impl<'a> Builder<'a> {
         room: usize,
     ) -> Result<(), Name> {
         match &statement.kind {
-            _ if statement.is_instruction() => return self.add_instruction(statement, scopes),
             StatementKind::Label(name) => {
                 if self.open.is_some_and(|block| !self.cfg.graph[block].instructions.is_empty()) {
                     self.falls_from = self.open.take();
@@ -224,13 +238,12 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    fn add_instruction(&mut self, statement: &'a Statement, scopes: &Scopes) -> Result<(), Name> {
+    #[inline]
+    fn add_instruction(&mut self, statement: &'a Statement, effects: Effects, scopes: &Scopes) -> Result<(), Name> {
         let block = self.current();
         self.cfg.instructions.push(statement);
         self.cfg.graph[block].instructions.end += 1;
 
-        // Operands have no say in where control goes.
-        let effects = statement.instruction().map_or(Effects::UNKNOWN, |instruction| instruction.resolved().effects);
         let earlier_jumps = self.jumps.len();
         let is_unknown = effects.contains(Effects::UNKNOWN);
         if is_unknown || effects.contains(Effects::BRANCH) {

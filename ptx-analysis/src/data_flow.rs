@@ -83,6 +83,7 @@ impl<'a> DataFlow<'a> {
     ///
     /// # Panics
     /// If the function has no such instruction.
+    #[inline]
     pub fn step(&self, index: usize) -> Step<'_> {
         let Row { statement, ends, effects } = self.rows[index];
         let start = index.checked_sub(1).map_or(0, |previous| self.rows[previous].ends[2]);

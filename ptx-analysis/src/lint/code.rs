@@ -83,11 +83,12 @@ pub(super) struct Code<'a> {
 
 impl<'a> Code<'a> {
     pub fn new(function: &'a Function, around: &Surroundings<'_>, plans: &'a mut Plans) -> Result<Self, CfgError> {
-        let cfg = Cfg::new(function)?;
         let is_kernel = function.kind == FunctionKind::Entry;
         let parameters = function.signature.parameters.iter();
         let pointers: FxHashMap<_, _> = parameters.filter_map(|it| Some((&it.kind.name, it.kind.pointer?))).collect();
-        let (mut read_names, mut write_names, mut others) = (Vec::new(), Vec::new(), FxHashMap::default());
+        let length = function.body.as_ref().map_or(0, Vec::len);
+        let (mut read_names, mut write_names) = (Vec::with_capacity(2 * length), Vec::with_capacity(length));
+        let mut others = FxHashMap::default();
         let (mut variables, mut numbers) = (Vec::new(), FxHashMap::<(bool, Binding), u32>::default());
         let mut name_other = |name: &'a Name, is_local, (binding, symbol): (Binding, &Symbol)| match symbol.kind {
             SymbolKind::Special(special) => Some(Named::Special(special)),
@@ -116,6 +117,7 @@ impl<'a> Code<'a> {
                 others.extend(named.map(|named| (std::ptr::from_ref(name), named)));
             }
         });
+        let cfg = Cfg::with_effects(function, |index, _| flow.step(index).effects)?;
         let versions = Versions::new(&cfg, &flow)?;
         let plan_numbers = flow.steps().map(|step| plans.number_of(step.statement.instruction())).collect();
         let (bounds, plans) = (LaunchBounds::new(function), &plans.all);

@@ -60,7 +60,7 @@ impl<'a> Offsets<'a> {
             Site { rank, index, access: *access, variable: &code.variables[number as usize], number: number as usize };
         let has_known_remainder = address.number.remainder(site.align()).0 == site.align();
         if let Some(fault) = site.fault(address.number) {
-            if fault.0 == codes::OUT_OF_BOUNDS && self.may_be_left_over(rank, address.number, site.variable) {
+            if fault.0 == codes::OUT_OF_BOUNDS && self.may_be_left_over(rank, address.number) {
                 return;
             }
             findings.add_once((fault.0, number as usize), || site.report(code, fault));
@@ -74,13 +74,13 @@ impl<'a> Offsets<'a> {
         }
     }
 
-    /// Unrolling leaves copies of an access that are a little outside, and never run: the count of their loop or the end
+    /// Unrolling leaves copies of an access that are outside, and never run: the count of their loop or the end
     /// of their tile keeps them from it, in a way that ranges cannot show.
-    fn may_be_left_over(&self, rank: usize, offset: Number, variable: &Variable<'_>) -> bool {
-        /// In sizes of the variable.
-        const FARTHEST: u64 = 32;
+    fn may_be_left_over(&self, rank: usize, offset: Number) -> bool {
+        /// 16 copies of an access of 16 bytes, by each of 1,024 threads.
+        const FARTHEST: u64 = 256 << 10;
         let distance = offset.low.max(offset.high.saturating_neg()).unsigned_abs();
-        (offset.has_open_end() || self.values.is_behind_a_clamp(rank)) && distance / FARTHEST <= variable.info.size
+        (offset.has_open_end() || self.values.is_behind_a_clamp(rank)) && distance <= FARTHEST
     }
 
     fn check_without_variable(

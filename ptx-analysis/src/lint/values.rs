@@ -109,9 +109,11 @@ impl<'a> Values<'a> {
             let value = if gives_up && closes_a_cycle { Value::MIXED } else { self.merged(merge, closes_a_cycle) };
             self.set(merge.version, value);
         }
-        for index in code.block(rank) {
-            if !before.is_reached || self.has_new_input(index) {
-                self.execute(index);
+        if !before.is_reached || self.has_changed {
+            for index in code.block(rank) {
+                if !before.is_reached || self.has_new_input(index) {
+                    self.execute(index);
+                }
             }
         }
         let is_behind_a_clamp = self.blocks[code.versions.tree.parents[rank]].is_behind_a_clamp

@@ -92,7 +92,7 @@ fn an_access_stays_in_its_variable() {
             "st.local.u32 [frame+-4], t;",
             "st.shared.u32 floats[64], t;",
             "mov.u32 r, tile; mad.lo.u32 r, t, 4, r; st.shared.u32 [r+256], t;",
-            "mov.u32 r, tile; again: st.shared.u32 [r+65536], t; add.u32 r, r, 4; setp.lt.u32 p, r, n; @p bra again;",
+            "mov.u32 r, tile; again: st.shared.u32 [r+0x100000], t; add.u32 r, r, 4; setp.lt.u32 p, r, n; @p bra again;",
         ],
     );
     assert_each(
