@@ -10,8 +10,9 @@ pub fn verdict(line: &str) -> String {
         (Err(error), _) | (_, Err(error)) => return format!("\t{}", error.diagnostic.message),
     };
     let requirements = ptx::requires(&module);
-    let faults =
-        requirements.diagnostics().iter().filter(|fault| fault.is_error()).map(|fault| fault.message.to_string());
+    // A probe learns what ptxas takes, not whether the code that it makes is right.
+    let is_refusal = |fault: &&ptx::Diagnostic| fault.is_error() && fault.code != ptx::codes::MISCOMPILED;
+    let faults = requirements.diagnostics().iter().filter(is_refusal).map(|fault| fault.message.to_string());
     // The cut spec has a stand-in target, at version 99.9.
     let lowest = |target| Some((target, requirements.lowest_version(target).filter(|version| version.major != 99)?));
     let mut headers: Vec<_> =
