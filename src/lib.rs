@@ -26,7 +26,7 @@ pub use ptx_ast::{
 #[cfg(feature = "binaries")]
 pub use ptx_binaries::{self as binaries, unpack};
 #[cfg(feature = "check")]
-pub use ptx_check::{self as checker, NewVersion, Retarget, check, check_text, requires, retarget};
+pub use ptx_check::{self as checker, Checker, NewVersion, Retarget, check, check_text, requires, retarget};
 #[cfg(feature = "emit")]
 pub use ptx_emit as emit;
 #[cfg(feature = "macros")]
@@ -51,6 +51,8 @@ pub mod ast {
     mod glue {}
     #[allow(hidden_glob_reexports, reason = "hiding is the purpose")]
     mod layout {}
+    #[allow(hidden_glob_reexports, reason = "hiding is the purpose")]
+    mod reach {}
 }
 
 /// Data flow, graphs, editing, renaming, kernel signatures, and operations on whole modules.

@@ -1,10 +1,9 @@
 //! Which functions call which.
 
 use petgraph::graph::{DiGraph, NodeIndex};
+use ptx_ast::reach::{Call, References};
 use ptx_ast::{Function, Module};
 use rustc_hash::FxHashMap;
-
-use crate::references::{Call, References};
 
 /// A node of a [`CallGraph`].
 #[derive(Clone, Copy, Debug)]

@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
+use ptx_ast::reach::References;
 use ptx_ast::{Item, ItemKind, Module};
 use rustc_hash::FxHashSet;
 
 use crate::prune::{drop_dwarf, keep_symbols};
-use crate::references::References;
 use crate::{UnknownFunction, find_function};
 
 /// [`extract_all`] for one kernel or function.

@@ -3,6 +3,7 @@
 use petgraph::Direction::Incoming;
 use ptx_ast::instructions::Ld;
 use ptx_ast::names::{SymbolId, SymbolKind};
+use ptx_ast::reach::{Call, References, node};
 use ptx_ast::{
     Address, Declaration, Function, FunctionKind, Module, Name, Node, Operand, Parameter, StateSpace, Statement,
     StatementKind, Storage, Type, Visit,
@@ -10,7 +11,6 @@ use ptx_ast::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::prune::for_each_block;
-use crate::references::{Call, References, node};
 
 /// Why [`add_parameter`] has left a module as it was.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

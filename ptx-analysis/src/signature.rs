@@ -1,12 +1,10 @@
 //! What a host needs to know to launch a kernel.
 
+use ptx_ast::reach::{References, SharedVariable, shared_of_kernels};
 use ptx_ast::tables::{TargetInfo, TypeKind};
 use ptx_ast::{
     Function, FunctionDirective, Module, Name, Pointer, StateSpace, StatementKind, Storage, ThinVec, Version, features,
 };
-
-use crate::references::References;
-use crate::shared_memory::{self, SharedVariable};
 
 /// The most bytes of parameters that every architecture with a `param_base` keeps at that base.
 const ORDINARY_PARAMETER_BYTES: u64 = 4352;
@@ -126,7 +124,7 @@ pub fn kernels<'a>(module: &'a Module, architecture: &TargetInfo) -> Vec<Kernel<
         bounds: LaunchBounds::new(function),
         shared,
     };
-    functions.into_iter().zip(shared_memory::of_kernels(&references, &ids)).map(describe).collect()
+    functions.into_iter().zip(shared_of_kernels(&references, &ids)).map(describe).collect()
 }
 
 fn lay_out<'a>(function: &'a Function, is_old: bool, architecture: &TargetInfo) -> Vec<ParameterLayout<'a>> {

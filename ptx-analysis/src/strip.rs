@@ -2,11 +2,11 @@
 
 use std::borrow::Cow;
 
+use ptx_ast::reach::References;
 use ptx_ast::{Function, ItemKind, Linkage, Module, Name, SectionEntry, Statement, StatementKind, Visit, visit};
 use rustc_hash::FxHashSet;
 
 use crate::prune::{body_statements, drop_debug_option, for_each_block, keep_symbols};
-use crate::references::References;
 
 /// Removes every `.section`, `.file` and `.loc`, intermediate source, the `debug` target option, and the labels that
 /// only DWARF named.

@@ -65,11 +65,15 @@ codes! {
     DIRECTIVE = "directive", "The directive is misplaced, has a bad value, or conflicts with another.";
     PRAGMA = "pragma", "The pragma is misplaced or has a bad argument.";
     DEBUG_INFO = "debug-info", "A `.loc` or a section refers to something that is missing, or holds a value that does not fit.";
-    TOO_LARGE = "too-large", "A kernel's parameters, or the module's constants, exceed their space.";
+    TOO_LARGE = "too-large", "A kernel's parameters or static shared memory, or the module's constants, exceed their space.";
     HEADER = "header", "`.version`, `.target` or `.address_size` is missing, misplaced or unknown.";
     VERSION = "version", "The module's `.version` is too old for this.";
     TARGET = "target", "The module's `.target` does not have this.";
     REMOVED = "removed", "This no longer exists in the module's `.version`.";
+    RELEASE = "release", "The chosen CUDA release lacks the module's `.version` or `.target`, or the chosen architecture.";
+    ARCHITECTURE = "architecture", "The module's `.target` cannot be assembled for the chosen architecture.";
+    NON_ASCII = "non-ascii", "A comment or string has a character outside ASCII, which some CUDA releases refuse.";
+    UNRESOLVED = "unresolved", "A warning: a complete module uses an `.extern` name that neither it nor the driver defines.";
     LINK = "link", "From `link`: two modules disagree on a symbol, or something of one of them is lost.";
     CHANGES_RESULTS = "changes-results", "From `retarget`: the instruction would compute something else under the new header.";
     WRONG_SPACE = "wrong-space", "From `lint`: the address points into another state space than the access goes to, or is generic where it must not be, or the reverse.";

@@ -1,10 +1,12 @@
 //! The faults that the parser, the checker and the builder report.
 
 use std::fmt;
+use std::ops::Range;
 
 use ptx_tables::Mismatch;
 
 use crate::Origin;
+use crate::lexer::{TokenKind, spanned_tokens};
 
 /// Whether ptxas would refuse the module.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -35,6 +37,8 @@ pub struct Diagnostic {
     pub origin: Origin,
     /// The text within `origin` to point at.
     pub focus: Option<String>,
+    /// How many places with that text come before the one that is meant.
+    pub occurrence: u32,
     /// A suggestion.
     pub help: Option<String>,
     /// Another place that explains it, such as a declaration, with a label.
@@ -47,7 +51,17 @@ impl Diagnostic {
     /// An error.
     pub fn error(code: &'static str, origin: Origin, message: impl Into<String>) -> Self {
         let message = message.into();
-        Self { severity: Severity::Error, code, message, origin, focus: None, help: None, related: None, excerpt: None }
+        Self {
+            severity: Severity::Error,
+            code,
+            message,
+            origin,
+            focus: None,
+            occurrence: 0,
+            help: None,
+            related: None,
+            excerpt: None,
+        }
     }
 
     /// A warning.
@@ -64,6 +78,20 @@ impl Diagnostic {
     #[must_use]
     pub fn with_focus(self, text: impl Into<String>) -> Self {
         Self { focus: Some(text.into()), ..self }
+    }
+
+    /// Where the focus is in the text of the origin. Comments do not count, and no name stands within a modifier.
+    pub fn focus_in(&self, text: &str) -> Option<Range<usize>> {
+        let focus = self.focus.as_deref()?;
+        let comments: Vec<_> = spanned_tokens(text).filter(|&(kind, _)| kind == TokenKind::Comment).collect();
+        let in_word = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '$' | '%');
+        let is_whole = |&Range { start, end }: &Range<usize>| {
+            let (before, after) = (&text[..start], &text[end..]);
+            let continues_word = before.ends_with(in_word) || before.ends_with('.') || before.ends_with("::");
+            !(focus.starts_with(in_word) && continues_word || focus.ends_with(in_word) && after.starts_with(in_word))
+        };
+        let places = text.match_indices(focus).map(|(start, _)| start..start + focus.len()).filter(is_whole);
+        places.filter(|place| comments.iter().all(|(_, it)| !it.contains(&place.start))).nth(self.occurrence as usize)
     }
 
     /// Adds a suggestion.

@@ -121,6 +121,11 @@ pub fn tokenize(text: &str) -> impl Iterator<Item = Result<Token, Range<usize>>>
     })
 }
 
+/// The kind and place of each token, comments included. Text that is no token is skipped.
+pub fn spanned_tokens(text: &str) -> impl Iterator<Item = (TokenKind, Range<usize>)> {
+    TokenKind::lexer(text).spanned().filter_map(|(kind, span)| Some((kind.ok()?, span)))
+}
+
 /// The kind and the length of the token at the start of `text`, which must not be white space.
 ///
 /// The kind is `None` for text that is no token, and at the end, where the length is 0.

@@ -27,6 +27,9 @@ pub mod glue;
 #[doc(hidden)]
 #[allow(missing_docs, reason = "only `ptx-unparser` uses it")]
 pub mod layout;
+#[cfg(feature = "reach")]
+#[doc(hidden)]
+pub mod reach;
 
 pub use body::{instructions, statements};
 pub use diagnostic::{Diagnostic, Severity};

@@ -50,7 +50,7 @@ impl<'a> Report<'a> {
 
     /// Where a diagnostic points, if that is in this text.
     pub fn position(&self, diagnostic: &Diagnostic) -> Option<Position> {
-        Some(self.position_at(self.range(diagnostic.origin, diagnostic.focus.as_deref())?.start))
+        Some(self.position_at(self.range(diagnostic.origin, Some(diagnostic))?.start))
     }
 
     /// Where a node starts, if that is in this text.
@@ -65,7 +65,7 @@ impl<'a> Report<'a> {
 
     /// [`Report::render`], where the related place is in the text of `other`.
     pub fn render_with(&self, diagnostic: &Diagnostic, other: &Report<'_>) -> String {
-        let Some(range) = self.range(diagnostic.origin, diagnostic.focus.as_deref()) else {
+        let Some(range) = self.range(diagnostic.origin, Some(diagnostic)) else {
             return diagnostic.to_string();
         };
         let level = if diagnostic.is_error() { Level::ERROR } else { Level::WARNING };
@@ -106,19 +106,14 @@ impl<'a> Report<'a> {
         Position { line: line + 1, column: offset - start - (hidden(offset) - hidden(start)) + 1 }
     }
 
-    fn range(&self, origin: Origin, focus: Option<&str>) -> Option<Range<usize>> {
+    fn range(&self, origin: Origin, focused: Option<&Diagnostic>) -> Option<Range<usize>> {
         /// Many faults may share one huge statement, and each would search all of it.
         const SEARCHED: usize = 1 << 12;
         let range = origin.span().filter(|span| Some(span.source) == self.source)?.range();
         self.text.get(range.clone())?;
         let text = &self.text[range.start..self.boundary_before(range.end.min(range.start + SEARCHED))];
-        let in_word = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '$' | '%');
-        let found = focus.and_then(|focus| {
-            let starts_word = |start: usize| !focus.starts_with(in_word) || !text[..start].ends_with(in_word);
-            let ends_word = |end: usize| !focus.ends_with(in_word) || !text[end..].starts_with(in_word);
-            text.match_indices(focus).find(|&(start, _)| starts_word(start) && ends_word(start + focus.len()))
-        });
-        Some(found.map_or(range.clone(), |(start, focus)| range.start + start..range.start + start + focus.len()))
+        let found = focused.and_then(|diagnostic| diagnostic.focus_in(text));
+        Some(found.map_or(range.clone(), |found| range.start + found.start..range.start + found.end))
     }
 
     fn boundary_before(&self, offset: usize) -> usize {

@@ -10,8 +10,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::directive::Owner;
 use crate::linkage::{Functions, difference};
 use crate::pass::Pass;
+use crate::signature::{is_wide_register, loses_upper_half};
 use crate::storage::true_alignment;
-use crate::{codes, signature};
+use crate::{codes, focus, signature};
 use ptx_ast::names::{Binding, SymbolId, SymbolKind, VariableInfo, VariableRole};
 
 /// How many different signatures of one `.calltargets` list a call is compared with. It keeps the time linear.
@@ -142,6 +143,10 @@ impl<'m> Calls<'m> {
         });
         let message = match (functions.get(binding.symbol), call.description) {
             (Some(function), None) if function.kind == FunctionKind::Func => {
+                // A definition has been refused already.
+                if function.body.is_none() {
+                    wide_results(pass, &function.signature, call)?;
+                }
                 return match_signature(pass, &function.signature, callee, call);
             }
             (None, Some(description)) if is_pointer => return self.match_description(pass, description, call),
@@ -165,6 +170,7 @@ impl<'m> Calls<'m> {
             let message = format!("an indirect call needs {wanted}, but `{name}` is {}", symbol.describe());
             return Err(pass.error_about(codes::CALL, name, symbol, message).into());
         };
+        signatures.iter().try_for_each(|signature| wide_results(pass, signature, call))?;
         signatures
             .iter()
             .try_fold(false, |narrow, signature| Ok(narrow | match_signature(pass, signature, name, call)?))
@@ -184,6 +190,13 @@ fn not_listable(pass: &mut Pass, name: &Name, id: SymbolId, rule: &str) {
     let symbol = &pass.scopes[id];
     let message = format!("{rule}, but `{name}` is {}", symbol.describe());
     pass.diagnostics.push(pass.error_about(codes::DIRECTIVE, name, symbol, message));
+}
+
+fn wide_results(pass: &Pass, signature: &Signature, call: &Call) -> Result<(), Box<Diagnostic>> {
+    let mut received = signature.results.iter().zip(call.results).filter(|(formal, _)| is_wide_register(&formal.kind));
+    received
+        .find_map(|(_, actual)| actual.as_name())
+        .map_or(Ok(()), |name| Err(loses_upper_half(pass.origin, name).into()))
 }
 
 fn match_signature(pass: &Pass, signature: &Signature, name: &Name, call: &Call) -> Result<bool, Box<Diagnostic>> {
@@ -210,6 +223,7 @@ fn match_signature(pass: &Pass, signature: &Signature, name: &Name, call: &Call)
                 let message = format!("{noun} {position} of `{name}` is {wanted}, but {found}");
                 let mut error = Diagnostic::error(codes::CALL, pass.origin, message);
                 error.focus = actual.as_name().map(Name::to_string);
+                error.occurrence = actual.as_name().map_or(0, |name| focus::in_instruction(pass.statement, name));
                 return Err(error.with_related(formal.origin(), "declared here").into());
             }
         }

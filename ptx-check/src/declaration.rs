@@ -1,14 +1,16 @@
 //! Declarations of variables.
 
 use ptx_ast::names::{Duplicate, Symbol, SymbolId, SymbolKind, VariableInfo, VariableRole, split_member};
+use ptx_ast::reach::is_shared;
 use ptx_ast::tables::TypeKind;
 use ptx_ast::{
     Attribute, Declaration, Function, Initializer, Linkage, Name, Origin, StateSpace, Storage, Type, Variable, features,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::pass::Pass;
-use crate::{codes, initializer, storage};
+use crate::shared_memory::SharedBound;
+use crate::{codes, focus, initializer, storage};
 
 /// The size of the constant bank that holds a module's `.const` variables.
 const CONSTANT_BYTES: u64 = 64 << 10;
@@ -23,6 +25,9 @@ pub(crate) struct Variables {
     constant_bytes: u64,
     /// The first `.local` declaration at module scope.
     module_local: Option<Origin>,
+    /// Those in a numbered constant bank, which the driver fills.
+    banked: FxHashSet<SymbolId>,
+    pub shared: SharedBound,
 }
 
 impl Variables {
@@ -50,7 +55,8 @@ impl Variables {
         if storage.space == StateSpace::Local && pass.function.is_none() {
             self.module_local.get_or_insert(pass.origin);
         }
-        for variable in variables {
+        for (index, variable) in variables.iter().enumerate() {
+            let known = pass.diagnostics.len();
             pass.identifier(&variable.name);
             let mut symbol = Symbol::variable(storage, variable, pass.origin);
             let SymbolKind::Variable(info) = &mut symbol.kind else { continue };
@@ -64,6 +70,9 @@ impl Variables {
             if info.space == StateSpace::Const && *linkage != Some(Linkage::Extern) && variable.range.is_none() {
                 self.count_constant_bytes(pass, variable, &info);
             }
+            if is_shared(info.space) {
+                self.shared.add(pass, &symbol);
+            }
             if !is_usable {
                 symbol.kind = SymbolKind::Invalid;
             }
@@ -72,6 +81,9 @@ impl Variables {
                 Ok(id) => {
                     if let Some(linkage) = *linkage {
                         self.linkages.insert(id, linkage);
+                    }
+                    if storage.bank.is_some_and(|bank| bank != 0) {
+                        self.banked.insert(id);
                     }
                     if let [_, inner @ ..] = &variable.dimensions[..]
                         && !inner.is_empty()
@@ -87,7 +99,20 @@ impl Variables {
             if let Some(initializer) = variable.initializer.as_ref().filter(|_| is_usable) {
                 initializer::check(pass, declaration, variable, initializer);
             }
+            for fault in &mut pass.diagnostics[known..] {
+                if fault.focus.as_deref() == Some(variable.name.as_str()) {
+                    fault.occurrence = focus::in_declaration(&variables[..index], &variable.name);
+                }
+            }
         }
+    }
+
+    /// The `.extern` variables that nothing defines, except for the memory that a launch provides.
+    pub fn undefined_externs(&self, pass: &Pass) -> impl Iterator<Item = SymbolId> {
+        let is_dynamic =
+            |id: SymbolId| pass.scopes[id].as_variable().is_some_and(|it| is_shared(it.space) && it.size == 0);
+        let externs = self.linkages.iter().filter(|&(_, &linkage)| linkage == Linkage::Extern).map(|(&id, _)| id);
+        externs.filter(move |&id| !is_dynamic(id) && !self.banked.contains(&id))
     }
 
     pub fn finish(&self, pass: &mut Pass) {

@@ -1,20 +1,22 @@
 //! Faults that both declarations and operands can have.
 
 use ptx_ast::names::Symbol;
-use ptx_ast::{Diagnostic, Expr, Name, Origin, Value};
+use ptx_ast::{Diagnostic, Expr, Name, Origin, Statement, Value};
 
-use crate::codes;
+use crate::{codes, focus};
 
-/// An error at a name in the node at `origin`, which also shows the declaration of `symbol`.
+/// An error at a name in the node at `origin`, which may be a `statement`. It also shows the declaration of `symbol`.
 #[cold]
 pub(crate) fn error_about(
     origin: Origin,
+    statement: Option<&Statement>,
     code: &'static str,
     name: &Name,
     symbol: &Symbol,
     message: String,
 ) -> Diagnostic {
-    let error = Diagnostic::error(code, origin, message).with_focus(name.as_str());
+    let mut error = Diagnostic::error(code, origin, message).with_focus(name.as_str());
+    error.occurrence = focus::in_instruction(statement, name);
     if symbol.origin == Origin::Unknown { error } else { error.with_related(symbol.origin, "declared here") }
 }
 

@@ -3,10 +3,10 @@
 use ptx_ast::tables::{TargetInfo, nearest};
 use ptx_ast::{Diagnostic, ISA, Item, ItemKind, Name, Origin, Target, TargetEntry, Version, features};
 
-use crate::codes;
 use crate::needs::Subject;
 use crate::pass::Pass;
 use crate::support::{Header, Support};
+use crate::{codes, release};
 
 /// Checks the header, and returns the items after it.
 pub(crate) fn module_header<'m>(pass: &mut Pass<'m>) -> &'m [Item] {
@@ -17,11 +17,13 @@ pub(crate) fn module_header<'m>(pass: &mut Pass<'m>) -> &'m [Item] {
     };
     pass.options.version = module.version().map(known).filter(|version| ISA.versions.contains(version));
     pass.header = pass.options.version.zip(module.target()).map(|(version, target)| Header { version, target });
+    pass.options.narrow_addresses = module.target().is_some_and(|target| release::takes_narrow_addresses(pass, target));
 
     let (header, rest) = module.items.split_at(module.header().count());
     // ptxas compares the version with the architecture only when it comes to an item.
     pass.options.is_empty = rest.is_empty();
     let (mut has_version, mut has_target, mut has_size, mut is_broken) = (false, false, false, false);
+    let last_target = header.iter().rfind(|item| matches!(item.kind, ItemKind::Target(_)));
     for item in header {
         pass.origin = item.origin();
         let known = pass.diagnostics.len();
@@ -35,6 +37,10 @@ pub(crate) fn module_header<'m>(pass: &mut Pass<'m>) -> &'m [Item] {
                     pass.error(codes::HEADER, "`.target` must start with an architecture, such as `sm_75`");
                 }
                 target_entries(pass, target);
+                if last_target.is_some_and(|last| std::ptr::eq(last, item)) {
+                    release::architecture(pass);
+                    module.target().inspect(|target| release::target(pass, target));
+                }
                 has_target = true;
                 !has_size
             }
@@ -83,7 +89,7 @@ pub(crate) fn misplaced_header(pass: &mut Pass, kind: &ItemKind) {
 
 fn known_version(pass: &mut Pass, version: Version) {
     let message = match ISA.versions.last() {
-        _ if ISA.versions.contains(&version) => return,
+        _ if ISA.versions.contains(&version) => return release::version(pass, version),
         Some(&newest) if version > newest && pass.needs.is_some() => return,
         Some(&newest) if version > newest => {
             format!("`.version` {version} is newer than {newest}, the latest known")
@@ -97,6 +103,7 @@ fn address_size(pass: &mut Pass, bits: u32) {
     pass.require(features::ADDRESS_SIZE);
     match bits {
         64 => {}
+        32 if pass.options.narrow_addresses => {}
         32 => {
             pass.options.narrow_addresses = true;
             pass.error(codes::ADDRESS_SIZE, "ptxas no longer compiles `.address_size 32`");
@@ -128,6 +135,7 @@ fn known_architecture(pass: &mut Pass, name: &Name) -> Option<&'static TargetInf
         pass.diagnostics.push(unknown_target(name.as_str(), pass.origin));
         return None;
     };
+    release::named_target(pass, target, name.as_str());
     let is_in_question = match pass.needs {
         // The module's own architecture is what the answers leave open.
         Some(_) => pass.function.is_some() || pass.header.is_some_and(|header| header.target != target),
@@ -161,6 +169,7 @@ fn texture_mode(pass: &mut Pass, entry: &TargetEntry) {
 /// A `.target` in a body holds for the rest of the module.
 pub(crate) fn target_in_body(pass: &mut Pass, target: &Target) {
     let Some(target) = target_entries(pass, target) else { return };
+    release::target(pass, target);
     pass.header = pass.header.map(|header| Header { target, ..header });
     if let Some(needs) = &mut pass.needs {
         needs.pin(target);

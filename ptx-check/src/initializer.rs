@@ -1,6 +1,6 @@
 //! Initial values.
 
-use ptx_ast::tables::TypeKind;
+use ptx_ast::tables::{Constructs, TypeKind};
 use ptx_ast::{
     Declaration, Diagnostic, FunctionKind, Initializer, Linkage, Masked, Name, StateSpace, Storage, SymbolAddress,
     Type, Value, Variable, features,
@@ -99,6 +99,7 @@ fn scalar(pass: &mut Pass, ty: Type, value: &Initializer) -> Checked {
 
 fn constant_value(pass: &Pass, ty: Type, value: Value) -> Checked {
     match (ty.kind(), value.as_integer()) {
+        (_, integer) if ty == Type::B128 => wide_value(pass, integer.is_some()),
         (TypeKind::Float, _) if ty.type_info().literals.is_empty() => {
             bad_value(pass, format!("a `{ty}` variable cannot have an initial value; use `.b{}`", ty.bits()))
         }
@@ -110,6 +111,16 @@ fn constant_value(pass: &Pass, ty: Type, value: Value) -> Checked {
         }
         _ => Ok(()),
     }
+}
+
+/// A constant has 64 bits. Where ptxas does not pad it with zeros, it copies whatever follows in its own memory.
+fn wide_value(pass: &Pass, is_integer: bool) -> Checked {
+    if is_integer && pass.checker.release().takes.contains(Constructs::B128_INITIAL_VALUES) {
+        return Ok(());
+    }
+    let message = "ptxas fills the upper half of a `.b128` initial value with garbage";
+    let error = Diagnostic::error(codes::MISCOMPILED, pass.origin, message);
+    Err(Some(error.with_help("declare an array of `.b64` with `.align 16`, and give both halves").into()))
 }
 
 fn masked_value(pass: &mut Pass, ty: Type, Masked { mask, value }: &Masked) -> Checked {

@@ -156,6 +156,14 @@ impl<'m> Functions<'m> {
         None
     }
 
+    /// The `.extern` functions that neither the module nor the driver defines.
+    pub fn undefined_externs(&self) -> impl Iterator<Item = SymbolId> {
+        let is_lacking = |Declared { first, definition }: &Declared| {
+            *definition == Definition::Missing && first.linkage == Some(Linkage::Extern) && !is_supplied(&first.name)
+        };
+        self.known.iter().filter(move |(_, declared)| is_lacking(declared)).map(|(&id, _)| id)
+    }
+
     /// Reports the functions that nothing has defined, unless text that failed to parse may have.
     pub fn finish(&mut self, pass: &mut Pass) {
         for (id, origin) in std::mem::take(&mut pass.supplied_addresses) {

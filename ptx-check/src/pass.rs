@@ -2,7 +2,7 @@
 
 use ptx_ast::names::{Binding, Duplicate, Scopes, Symbol, SymbolId, SymbolKind};
 use ptx_ast::tables::{Feature, Gate};
-use ptx_ast::{Diagnostic, Function, Module, Name, Origin, StateSpace, Version};
+use ptx_ast::{Diagnostic, Function, Module, Name, Origin, StateSpace, Statement, Version};
 use ptx_unparser::{Unparse, to_text};
 use rustc_hash::FxHashMap;
 
@@ -10,11 +10,12 @@ use crate::namesakes::{self, Hidden};
 use crate::needs::{Needs, Subject};
 use crate::support::{Header, Support};
 use crate::undeclared::Undeclared;
-use crate::{codes, faults};
+use crate::{Checker, codes, faults};
 
 /// One pass over a module.
 pub(crate) struct Pass<'m> {
     pub module: &'m Module,
+    pub checker: Checker,
     pub scopes: Scopes,
     /// What gates are judged by; `None` while the header is at fault, which leaves them unjudged.
     pub header: Option<Header>,
@@ -23,6 +24,8 @@ pub(crate) struct Pass<'m> {
     pub needs: Option<Needs>,
     /// The node being checked.
     pub origin: Origin,
+    /// The same, if it is a statement.
+    pub statement: Option<&'m Statement>,
     /// The function whose body is being checked.
     pub function: Option<&'m Function>,
     /// Whether the module has something that makes ptxas drop the calling convention.
@@ -49,21 +52,23 @@ pub(crate) struct Options {
     pub has_address_size: bool,
     /// Whether nothing follows the header.
     pub is_empty: bool,
-    /// Whether the whole module is known to be 32-bit code, and has been reported as such.
+    /// Whether 32-bit addresses pass: the release takes them, or the whole module has been reported as 32-bit code.
     pub narrow_addresses: bool,
     /// Whether the header has been reported as incomplete, so that a late part of it is the same fault.
     pub incomplete: bool,
 }
 
 impl<'m> Pass<'m> {
-    pub fn new(module: &'m Module, needs: Option<Needs>) -> Self {
+    pub fn new(module: &'m Module, checker: Checker, needs: Option<Needs>) -> Self {
         Self {
             module,
+            checker,
             scopes: Scopes::new(),
             header: None,
             options: Options::default(),
             needs,
             origin: Origin::Unknown,
+            statement: None,
             function: None,
             lacks_convention: false,
             inner_dimensions: FxHashMap::default(),
@@ -142,7 +147,7 @@ impl<'m> Pass<'m> {
     /// An error at a name in the current node, which also shows the declaration of `symbol`.
     #[cold]
     pub fn error_about(&self, code: &'static str, name: &Name, symbol: &Symbol, message: String) -> Diagnostic {
-        faults::error_about(self.origin, code, name, symbol, message)
+        faults::error_about(self.origin, self.statement, code, name, symbol, message)
     }
 
     /// Whether the module's `.version` is known, and older than the one in which a feature came or went.

@@ -1,24 +1,26 @@
 //! The versions and targets that a module could declare.
 
-use ptx_ast::tables::TargetInfo;
+use ptx_ast::tables::{Release, TargetInfo};
 use ptx_ast::{Diagnostic, ISA, Module, Version};
 
 use crate::needs::{Need, Needs};
 use crate::support::Header;
-use crate::{codes, walk};
+use crate::{Checker, codes, walk};
 
 /// Finds the headers under which ptxas takes a module, in one pass that also checks everything else.
 ///
 /// The module needs a header with a known target. Its version may be newer than the spec.
 pub fn requires(module: &Module) -> Requirements {
-    let (diagnostics, needs) = walk::run(module, Some(Needs::default()));
+    let (diagnostics, needs) = walk::run(module, Checker::default(), Some(Needs::default()));
     Requirements { needs: needs.map_or(Vec::new(), |needs| needs.found), diagnostics }
 }
 
 /// Whether a fault is about the header, or keeps us from knowing what a statement needs of it.
 pub(crate) fn concerns_header(fault: &Diagnostic) -> bool {
-    use codes::{BAD_MODIFIERS, HEADER, OPERAND_COUNT, REMOVED, TARGET, UNKNOWN_MODIFIER, UNKNOWN_OPCODE, VERSION};
-    [HEADER, VERSION, TARGET, REMOVED, UNKNOWN_OPCODE, UNKNOWN_MODIFIER, BAD_MODIFIERS, OPERAND_COUNT]
+    use codes::{
+        BAD_MODIFIERS, HEADER, OPERAND_COUNT, RELEASE, REMOVED, TARGET, UNKNOWN_MODIFIER, UNKNOWN_OPCODE, VERSION,
+    };
+    [HEADER, RELEASE, VERSION, TARGET, REMOVED, UNKNOWN_OPCODE, UNKNOWN_MODIFIER, BAD_MODIFIERS, OPERAND_COUNT]
         .contains(&fault.code)
 }
 
@@ -69,6 +71,11 @@ impl Requirements {
         let is_published =
             |version| ISA.targets.iter().all(|other| other.since != version || other.documented == version);
         self.versions(target).find(|&version| version >= target.documented && is_published(version))
+    }
+
+    /// The oldest CUDA release that reads the module with this target, once it has the lowest version.
+    pub fn lowest_release(&self, target: &TargetInfo) -> Option<&'static Release> {
+        ISA.first_release(self.lowest_version(target)?, target)
     }
 
     /// The targets that take the module under some `.version`.

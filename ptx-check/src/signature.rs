@@ -2,7 +2,7 @@
 
 use ptx_ast::names::{Symbol, SymbolKind, VariableInfo, VariableRole};
 use ptx_ast::tables::TypeKind;
-use ptx_ast::{Attribute, Function, Parameter, Signature, StateSpace, features};
+use ptx_ast::{Attribute, Diagnostic, Function, Name, Origin, Parameter, Signature, StateSpace, Type, features};
 
 use crate::directive::{self, Owner};
 use crate::pass::{Pass, is_identifier};
@@ -30,7 +30,7 @@ pub(crate) fn check(pass: &mut Pass, signature: &Signature, owner: Owner, has_bo
     let mut bytes = 0u64;
     for (node, role) in results.chain(parameters.iter().map(|node| (node, VariableRole::Parameter))) {
         // A built parameter has no place of its own.
-        pass.origin = if node.origin() == ptx_ast::Origin::Unknown { origin } else { node.origin() };
+        pass.origin = if node.origin() == Origin::Unknown { origin } else { node.origin() };
         let mut symbol = Symbol::parameter(&node.kind, role, pass.origin);
         let Some(&info) = symbol.as_variable() else { continue };
         let is_last = parameters.last().is_some_and(|last| std::ptr::eq(last, node));
@@ -82,12 +82,27 @@ fn storage_of(pass: &mut Pass, parameter: &Parameter, info: &VariableInfo, owner
     }
     if has_body && owner == Owner::Func {
         storage::call_alignment(pass, name, info);
+        if is_wide_register(parameter) {
+            pass.diagnostics.push(loses_upper_half(pass.origin, name));
+        }
         if info.ty.kind() == TypeKind::Opaque && !info.is_array {
             pass.error_at(codes::PARAMETER, name, "only a kernel takes a texture, sampler or surface reference");
             return false;
         }
     }
     !has_body || info.is_array || storage::single(pass, storage)
+}
+
+/// Whether it is a `.reg .b128`, of which the receiving side of a call gets only 64 bits.
+pub(crate) fn is_wide_register(parameter: &Parameter) -> bool {
+    parameter.storage.space == StateSpace::Reg && parameter.storage.ty == Type::B128
+}
+
+/// The error for a value that a call passes in such a register.
+pub(crate) fn loses_upper_half(origin: Origin, name: &Name) -> Diagnostic {
+    let message = format!("ptxas loses the upper half of `{name}`, which a call passes as `.reg .b128`");
+    let help = "pass two `.b64` registers, or a `.param .align 16 .b8` array of 16 bytes";
+    Diagnostic::error(codes::MISCOMPILED, origin, message).with_focus(name.as_str()).with_help(help)
 }
 
 /// Checks a parameter against its owner, and returns whether its uses can be judged.

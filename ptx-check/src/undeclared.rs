@@ -49,7 +49,7 @@ impl Undeclared {
             let (prefix, count) = (&range.name, range.range.unwrap_or(0));
             let last = count.checked_sub(1).map_or("is empty".into(), |last| format!("ends at `{prefix}{last}`"));
             let message = format!("`{name}` is not declared: `{prefix}<{count}>` {last}");
-            return diagnostics.push(error_about(origin, codes::UNDECLARED, name, range, message));
+            return diagnostics.push(error_about(origin, None, codes::UNDECLARED, name, range, message));
         }
         if self.pending.len() < GUESSES {
             let symbols = scopes.symbols().next_back().map_or(0, |(id, _)| id.index() + 1);

@@ -14,12 +14,12 @@ use crate::linkage::Functions;
 use crate::needs::Needs;
 use crate::pass::Pass;
 use crate::pragma::{self, Place};
-use crate::{codes, header, namesakes, printable, signature};
+use crate::{Checker, codes, header, namesakes, printable, signature, unresolved};
 
 /// The faults of a module. With `needs`, gates are collected there instead of being judged.
-pub(crate) fn run(module: &Module, needs: Option<Needs>) -> (Vec<Diagnostic>, Option<Needs>) {
+pub(crate) fn run(module: &Module, checker: Checker, needs: Option<Needs>) -> (Vec<Diagnostic>, Option<Needs>) {
     Memory::with(|memory| {
-        let mut pass = Pass::new(module, needs);
+        let mut pass = Pass::new(module, checker, needs);
         let rest = header::module_header(&mut pass);
         let (variables, (functions, calls, debug)) = (Variables::new(&mut pass), Default::default());
         let mut walk = Walk { pass, variables, functions, calls, debug, instructions: Instructions::new(memory) };
@@ -46,11 +46,16 @@ struct Walk<'m, 't> {
 impl<'m> Walk<'m, '_> {
     fn finish(self) -> (Vec<Diagnostic>, Option<Needs>) {
         let Self { mut pass, variables, mut functions, mut calls, mut debug, instructions } = self;
+        if pass.checker.is_complete {
+            let undefined = functions.undefined_externs().chain(variables.undefined_externs(&pass)).collect();
+            unresolved::check(&mut pass, undefined);
+        }
         variables.finish(&mut pass);
         functions.finish(&mut pass);
         debug.finish(&mut pass);
         calls.finish(&mut pass);
         instructions.finish(&mut pass);
+        variables.shared.finish(&mut pass);
         pass.finish()
     }
 
@@ -98,16 +103,17 @@ impl<'m> Walk<'m, '_> {
             pass.add_excerpts(known, &function.prototype());
         }
         self.instructions.enter_function(pass);
+        self.variables.shared.enter_function();
         self.statements(body);
         self.pass.scopes.leave_block();
         self.pass.namesakes = Default::default();
-        self.pass.function = None;
+        (self.pass.function, self.pass.statement) = (None, None);
     }
 
     fn statements(&mut self, statements: &'m [Statement]) {
         for statement in statements {
             let pass = &mut self.pass;
-            pass.origin = statement.origin();
+            (pass.origin, pass.statement) = (statement.origin(), Some(statement));
             let known = pass.diagnostics.len();
             match &statement.kind {
                 StatementKind::Instruction { instruction, .. } => {

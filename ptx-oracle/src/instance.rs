@@ -72,8 +72,8 @@ impl Facts for Placed<'_> {
             Fact::Sink => traits.sink.into(),
             Fact::Sreg => traits.sreg.into(),
             Fact::Symbol => traits.symbol.into(),
-            // No instance names the parameter of a call.
-            Fact::Passed => 0,
+            // No instance names the parameter of a call, or is 32-bit code.
+            Fact::Passed | Fact::Narrow => 0,
             Fact::Negated => traits.negated.into(),
             Fact::Selected => traits.selected.into(),
             Fact::Value => traits.value,

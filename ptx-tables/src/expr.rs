@@ -83,6 +83,8 @@ pub enum Fact {
     Symbol,
     /// Names a `.param` variable through which a call passes a value, in the caller or in the callee.
     Passed,
+    /// May be a global or generic address of 32 bits, as in old releases.
+    Narrow,
     /// Has a `-` or `!`.
     Negated,
     /// Has a selector.

@@ -1,6 +1,6 @@
 //! The vocabulary: modifiers, types, targets, special registers and features.
 
-use crate::{Expr, Gate, InstructionInfo, Version};
+use crate::{Expr, Gate, InstructionInfo, Release, Version};
 
 /// Everything that the spec says.
 #[derive(Debug)]
@@ -19,6 +19,8 @@ pub struct Isa {
     pub versions: &'static [Version],
     /// The architectures, indexed as in [`TargetSet`].
     pub targets: &'static [TargetInfo],
+    /// The CUDA releases, in ascending order.
+    pub releases: &'static [Release],
     /// The special registers.
     pub specials: &'static [SpecialRegister],
     /// The gated parts of the language other than instructions.

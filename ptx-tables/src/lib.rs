@@ -17,6 +17,8 @@ mod mismatch;
 mod notation;
 mod operand;
 mod outcomes;
+mod release;
+mod remedy;
 mod version;
 
 pub use access::{AccessInfo, AccessKind, Amount, QueueAction, QueueStep, Space};
@@ -32,7 +34,8 @@ pub use isa::{
     Word, WordInfo,
 };
 pub use matcher::{Mnemonic, Presence};
-pub use mismatch::{Mismatch, nearest, quoted};
+pub use mismatch::{Mismatch, nearest, quoted, quoted_list};
 pub use notation::{Kind as ValueKind, Notation};
 pub use operand::{Accepts, Brackets, OperandInfo, Role, Shape};
+pub use release::{Constructs, Release};
 pub use version::{InvalidVersion, Version};

@@ -35,7 +35,7 @@ pub fn quoted(text: &str) -> String {
 }
 
 /// Joins at most eight items: "`a`, `b` or `c`".
-fn quoted_list(items: &[impl AsRef<str>], conjunction: &str) -> String {
+pub fn quoted_list(items: &[impl AsRef<str>], conjunction: &str) -> String {
     let quoted: Vec<_> = items.iter().take(8).map(|item| format!("`{}`", item.as_ref())).collect();
     match quoted.split_last() {
         _ if items.len() > quoted.len() => format!("{}, ...", quoted.join(", ")),
@@ -103,6 +103,24 @@ impl Mismatch {
     }
 
     pub(crate) fn combination(mnemonic: &Mnemonic) -> Self {
+        let mut mismatch = Self::clash(mnemonic);
+        if let Some((ty, changed)) = mnemonic.with_bit_type() {
+            mismatch.help = Some(format!("use `{}`, which has the same size: `{changed}`", mnemonic.isa.text(ty)));
+        }
+        mismatch
+    }
+
+    /// Says what to add, if one more modifier would do.
+    fn lacks_one(mnemonic: &Mnemonic) -> Option<Self> {
+        let longer = mnemonic.with_one_more();
+        let (_, first) = longer.first()?;
+        let words: Vec<_> = longer.iter().map(|&(word, _)| mnemonic.isa.text(word)).collect();
+        let message = format!("`{mnemonic}` needs {}", quoted_list(&words, "or"));
+        let lead = if longer.len() > 1 { "for example, write" } else { "write" };
+        Some(Self { code: Self::COMBINATION, message, culprit: None, help: Some(format!("{lead} `{first}`")) })
+    }
+
+    fn clash(mnemonic: &Mnemonic) -> Self {
         let mut spelled = mnemonic.info.forms.iter().filter(|form| mnemonic.is_spelled_by(form));
         if let Some((form, rule)) = spelled.find_map(|form| Some((form, mnemonic.broken_rule(form)?))) {
             return Self::broken_rule(mnemonic, form, rule);
@@ -116,7 +134,7 @@ impl Mismatch {
         let Some(fault) = faults().find(|&field| !text(field).is_empty()) else {
             let needs = faults().map(|field| quoted_list(&mnemonic.allowed_in(row, field).collect::<Vec<_>>(), "or"));
             let message = format!("`{mnemonic}` needs {}", needs.collect::<Vec<_>>().join(", and "));
-            return Self { code: Self::COMBINATION, message, culprit: None, help };
+            return Self::lacks_one(mnemonic).unwrap_or(Self { code: Self::COMBINATION, message, culprit: None, help });
         };
         let excludes = |other: usize| {
             !mnemonic.rows().any(|(_, row)| mnemonic.row_allows(row, fault) && mnemonic.row_allows(row, other))
@@ -161,7 +179,7 @@ impl Mismatch {
 
     /// No form with these modifiers has `found` operands.
     pub fn operand_count(mnemonic: &Mnemonic, found: usize) -> Self {
-        let has_proper_form = mnemonic.forms().any(|form| form.quirk.is_none());
+        let has_proper_form = mnemonic.proper_forms().next().is_some();
         let forms = mnemonic.forms().filter(|form| form.quirk.is_none() || !has_proper_form);
         let layouts = forms.flat_map(|form| mnemonic.layouts(form.operands));
         let mut counts: Vec<_> = layouts.map(u16::count_ones).collect();
@@ -169,8 +187,7 @@ impl Mismatch {
         counts.dedup();
         let noun = if counts == [1] { "operand" } else { "operands" };
         let counts = counts.iter().map(u32::to_string).collect::<Vec<_>>().join(" or ");
-        let help =
-            mnemonic.forms().find(|form| form.quirk.is_none()).map(|form| format!("the form is\n  {}", form.syntax));
+        let help = mnemonic.proper_forms().next().map(|form| format!("the form is\n  {}", form.syntax));
         let message = format!("`{mnemonic}` takes {counts} {noun}, but has {found}");
         Self { code: Self::OPERAND_COUNT, message, culprit: None, help }
     }

@@ -15,6 +15,11 @@ impl SymbolId {
     pub fn index(self) -> usize {
         self.0 as usize
     }
+
+    #[cfg(feature = "reach")]
+    pub(crate) fn from_index(index: usize) -> Self {
+        Self(index as u32)
+    }
 }
 
 /// What a use of a name refers to. Two uses mean the same thing exactly if their bindings are equal.

@@ -1,9 +1,10 @@
 //! All that the check of an instruction's operands can see besides the instruction.
 
-use ptx_ast::names::{Binding, Scopes, VariableRole};
-use ptx_ast::{Name, Origin};
+use ptx_ast::names::{Binding, Scopes, Symbol, VariableRole};
+use ptx_ast::{Diagnostic, Name, Origin, Statement};
 use rustc_hash::FxHashSet;
 
+use crate::faults;
 use crate::needs::Epoch;
 use crate::support::Header;
 
@@ -17,9 +18,16 @@ pub(super) struct Context<'a> {
     pub is_guarded: bool,
     /// Only for messages.
     pub origin: Origin,
+    /// Likewise.
+    pub statement: Option<&'a Statement>,
 }
 
 impl Context<'_> {
+    /// An error at a name among the operands, which also shows the declaration of `symbol`.
+    pub fn error_about(&self, code: &'static str, name: &Name, symbol: &Symbol, message: String) -> Diagnostic {
+        faults::error_about(self.origin, self.statement, code, name, symbol, message)
+    }
+
     /// Whether a `.param` variable has a value to read: it belongs to the signature, or a call has returned in it.
     ///
     /// Text that failed to parse may have been that call.
@@ -34,7 +42,7 @@ impl Context<'_> {
 pub(super) struct Setting {
     pub in_kernel: bool,
     pub independent_samplers: bool,
-    /// Whether the module has been reported as 32-bit code.
+    /// Whether 32-bit addresses pass.
     pub narrow_addresses: bool,
     pub has_invalid_text: bool,
     pub gates: Gates,

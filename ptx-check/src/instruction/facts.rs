@@ -13,6 +13,7 @@ pub(super) struct OperandFacts<'a> {
     pub fields: &'a OperandFields<'a>,
     pub header: Option<Header>,
     pub in_kernel: bool,
+    pub narrow_addresses: bool,
 }
 
 impl Facts for OperandFacts<'_> {
@@ -56,6 +57,7 @@ impl OperandFacts<'_> {
                 let parameter = in_memory().filter(|variable| variable.space == StateSpace::Param);
                 parameter.is_some_and(|it| !self.in_kernel || it.role == VariableRole::Plain).into()
             }
+            Fact::Narrow => self.narrow_addresses.into(),
             Fact::Negated => matches!(operand, Operand::Not(_) | Operand::Minus(_)).into(),
             Fact::Selected => match operand {
                 Operand::Minus(inner) => self.fact(fact, inner),

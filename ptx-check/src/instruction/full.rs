@@ -6,6 +6,7 @@ use ptx_ast::{Diagnostic, Function, ISA, Mnemonic, Operand, OperandFields, Role}
 use super::context::{Context, Setting};
 use super::facts::OperandFacts;
 use super::operands::{Fault, Note, Operands};
+use super::remedy;
 use super::variant::{Signature, Variant};
 use crate::call::{Call, Calls};
 use crate::codes;
@@ -68,16 +69,16 @@ impl<'a> FullCheck<'a, '_> {
     }
 
     fn facts<'s>(&'s self, variant: &'s Variant, header: Option<Header>) -> OperandFacts<'s> {
-        let (scopes, in_kernel) = (&self.pass.scopes, self.setting.in_kernel);
-        OperandFacts { scopes, form: &variant.resolved, fields: self.fields, header, in_kernel }
+        let (scopes, &Setting { in_kernel, narrow_addresses, .. }) = (&self.pass.scopes, self.setting);
+        OperandFacts { scopes, form: &variant.resolved, fields: self.fields, header, in_kernel, narrow_addresses }
     }
 
     /// Checks the operands against one form, and gives what they entail. A fault comes with its position.
     fn match_operands(&self, variant: &Variant) -> Result<Vec<Note>, (usize, Fault)> {
         let Self { setting, is_guarded, .. } = *self;
         let (mnemonic, origin, slots) = (self.mnemonic(), self.pass.origin, &variant.resolved.slots);
-        let context =
-            Context { scopes: &self.pass.scopes, returned: &self.calls.returned, setting, is_guarded, origin };
+        let (scopes, statement) = (&self.pass.scopes, self.pass.statement);
+        let context = Context { scopes, returned: &self.calls.returned, setting, is_guarded, origin, statement };
         let mut operands = Operands { context, mnemonic, variant, notes: Vec::new() };
         for (position, slot) in slots.iter().enumerate() {
             if let Some(operand) = slot.operand_in(self.fields) {
@@ -149,7 +150,12 @@ impl<'a> FullCheck<'a, '_> {
         let supports = variants.iter().map(|variant| variant.support(mnemonic, |header| self.facts(variant, header)));
         let Some(support) = supports.reduce(|a, b| a.union(&b)) else { return };
         let depends_on_operands = variants.iter().any(|variant| !variant.has_fixed_support);
+        let (known, operands) = (self.pass.diagnostics.len(), self.operands().count());
         self.pass.limit_headers(Subject::Instruction(*mnemonic, depends_on_operands), false, || support);
+        let removal = self.pass.diagnostics.get_mut(known).filter(|refusal| refusal.code == codes::REMOVED);
+        if let Some((refusal, header)) = removal.zip(self.pass.header) {
+            remedy::reword(refusal, mnemonic, operands, header);
+        }
     }
 
     fn admits(&self, variant: &Variant, header: Header) -> bool {

@@ -35,7 +35,7 @@ impl Shape {
     #[inline]
     pub fn of(context: &Context, setting: u64, instruction: &Instruction) -> Option<Self> {
         // The classes stand for the scopes and for what has been returned.
-        let Context { scopes: _, returned: _, setting: _, is_guarded, origin: _ } = *context;
+        let Context { scopes: _, returned: _, setting: _, is_guarded, origin: _, statement: _ } = *context;
         let (opcode, modifiers) = (instruction.opcode(), instruction.modifiers());
         let fields = &instruction.operand_fields()[..opcode.info().operands.len()];
         let (mut classes, mut presence) = (0u128, 0 as Presence);

@@ -5,6 +5,7 @@ mod facts;
 mod full;
 mod memo;
 mod operands;
+mod remedy;
 mod variant;
 
 use std::cell::RefCell;
@@ -75,7 +76,8 @@ impl<'t> Instructions<'t> {
             warn_of_dropped(pass, instruction, word);
         }
         let (scopes, returned, origin) = (&pass.scopes, &calls.returned, pass.origin);
-        let context = Context { scopes, returned, setting: &self.setting, is_guarded, origin };
+        let context =
+            Context { scopes, returned, setting: &self.setting, is_guarded, origin, statement: pass.statement };
         let shape = Shape::of(&context, self.key, instruction);
         let has_passed = shape.as_ref().is_some_and(|shape| self.memory.passed.contains(shape));
         if has_passed && !cfg!(debug_assertions) {

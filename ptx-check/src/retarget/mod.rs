@@ -3,7 +3,7 @@
 mod changes;
 mod unify;
 
-use ptx_ast::tables::TargetInfo;
+use ptx_ast::tables::{Release, TargetInfo};
 use ptx_ast::{Diagnostic, ISA, ItemKind, Module, Origin, TargetEntry, Version, features};
 use rustc_hash::FxHashSet;
 
@@ -12,12 +12,12 @@ pub use self::unify::unify_headers;
 use crate::header::unknown_target;
 use crate::requirements::concerns_header;
 use crate::support::Header;
-use crate::{check, requires};
+use crate::{Checker, requires};
 
 /// The `.version` that [`retarget`] writes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum NewVersion {
-    /// The declared one, or the next higher one that the new target needs.
+    /// The declared one, or the nearest that the new target and the release allow.
     #[default]
     Keep,
     /// The lowest that ptxas takes, and under which every instruction computes the same.
@@ -42,6 +42,8 @@ pub struct Retarget<'a> {
     pub version: NewVersion,
     /// The new architecture, such as `sm_80`.
     pub target: Option<&'a str>,
+    /// The CUDA release that must take the result. A version that is too new for it is lowered.
+    pub cuda: Option<&'static Release>,
     /// Whether to remove the option `debug` from `.target`.
     pub drop_debug: bool,
     /// Whether to go on although some instruction may then compute something else.
@@ -73,7 +75,7 @@ impl Retarget<'_> {
         let known = declared.min(ISA.versions.last().copied());
         set_version(module, known);
         let old = header_of(module);
-        let old_errors: FxHashSet<_> = errors(module).map(|error| (error.origin, error.code)).collect();
+        let old_errors: FxHashSet<_> = errors(module, None).map(|error| (error.origin, error.code)).collect();
 
         if let Some(name) = self.target {
             let new = ISA.target(name).ok_or_else(|| vec![unknown_target(name, Origin::Unknown)])?;
@@ -92,12 +94,12 @@ impl Retarget<'_> {
         };
         let is_unrelated =
             |error: &Diagnostic| !concerns_header(error) && old_errors.contains(&(error.origin, error.code));
-        let (unrelated, related): (Vec<_>, Vec<_>) = errors(module).partition(is_unrelated);
+        let (unrelated, related): (Vec<_>, Vec<_>) = errors(module, self.cuda).partition(is_unrelated);
         // What is refused computes nothing at all.
         let refused: FxHashSet<_> = related.iter().map(|error| error.origin).collect();
         obstacles.retain(|change| !refused.contains(&change.origin));
         obstacles.extend(related);
-        if self.version == NewVersion::Keep && version == known {
+        if self.version == NewVersion::Keep && version == known && self.cuda.is_none() {
             set_version(module, declared);
         }
         if obstacles.is_empty() { Ok(unrelated) } else { Err(obstacles) }
@@ -108,16 +110,24 @@ impl Retarget<'_> {
             NewVersion::Exactly(version) => return Some(version),
             _ => (module.version()?, module.target()?),
         };
-        let floor = if self.version == NewVersion::Keep { declared } else { Version::default() };
-        let possible: Vec<_> = requires(module).versions(target).filter(|&version| version >= floor).collect();
+        let ceiling = self.cuda.map(|release| release.isa);
+        let is_read = |version: &Version| ceiling.is_none_or(|ceiling| *version <= ceiling);
+        let mut possible: Vec<_> = requires(module).versions(target).filter(is_read).collect();
+        match self.version {
+            NewVersion::Keep if is_read(&declared) => possible.retain(|&version| version >= declared),
+            NewVersion::Keep => possible.reverse(),
+            _ => {}
+        }
         let is_safe = |&&version: &&Version| self.allow_changed_results || keeps_results(Header { version, target });
         // Where no version will do, the obstacles are those of the nearest one.
-        Some(possible.iter().find(is_safe).or(possible.first()).copied().unwrap_or(declared.max(target.since)))
+        let wanted = declared.max(target.since);
+        let nearest = ceiling.map_or(wanted, |ceiling| wanted.min(ceiling));
+        Some(possible.iter().find(is_safe).or(possible.first()).copied().unwrap_or(nearest))
     }
 }
 
-fn errors(module: &Module) -> impl Iterator<Item = Diagnostic> + use<> {
-    check(module).into_iter().filter(Diagnostic::is_error)
+fn errors(module: &Module, cuda: Option<&'static Release>) -> impl Iterator<Item = Diagnostic> + use<> {
+    Checker { cuda, ..Checker::default() }.check(module).into_iter().filter(Diagnostic::is_error)
 }
 
 fn header_of(module: &Module) -> Option<Header> {

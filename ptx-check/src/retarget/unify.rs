@@ -52,7 +52,7 @@ fn known(version: Version) -> Version {
 }
 
 fn header_error(module: &Module) -> Diagnostic {
-    let first = errors(module).find(|error| error.code == codes::HEADER);
+    let first = errors(module, None).find(|error| error.code == codes::HEADER);
     first.unwrap_or_else(|| Diagnostic::error(codes::HEADER, Origin::Unknown, "the module has no valid header"))
 }
 

@@ -74,12 +74,13 @@ macro_rules! emit_structs {
 }
 
 emit_structs! {
-    Isa { words, ignored, enums, instructions, names, versions, targets, specials, features }
+    Isa { words, ignored, enums, instructions, names, versions, targets, releases, specials, features }
     WordInfo { text, repeatable, ty }
     Ignored { words, reason }
     EnumInfo { name, summary, members, variants, uniform }
     TypeInfo { kind, bits, registers, wider, literals, real, wide_in }
     TargetInfo { index, name, number, suffix, since, documented, param_base }
+    Release { cuda, driver, isa, targets, architectures, narrow_addresses, takes, shared_bytes }
     SpecialRegister { name, count, summary, lanes, ty, narrow, volatile, coordinate, directive, gates }
     Feature { name, summary, gates, changes }
     Change { instructions, when, reason, is_guarantee }
@@ -125,7 +126,7 @@ emit_with! {
         let (ty, literal) = (ident(name), Literal::u128_unsuffixed(value.0.into()));
         quote!(#ty(#literal))
     };
-    Literals, Accepts, Effects => |value, _, name| {
+    Literals, Accepts, Effects, Constructs => |value, _, name| {
         let (ty, literal) = (ident(name), Literal::u64_unsuffixed(value.bits().into()));
         quote!(#ty::from_bits_retain(#literal))
     };

@@ -225,6 +225,7 @@ fn fact(name: &str) -> Option<Fact> {
         "sreg" => Fact::Sreg,
         "symbol" => Fact::Symbol,
         "passed" => Fact::Passed,
+        "narrow" => Fact::Narrow,
         "negated" => Fact::Negated,
         "selected" => Fact::Selected,
         "value" => Fact::Value,

@@ -16,7 +16,7 @@ pub(super) struct Header {
     lists: HashMap<&'static str, TargetSet>,
 }
 
-fn parse_version(text: Text) -> Result<Version> {
+pub(super) fn parse_version(text: Text) -> Result<Version> {
     text.parse().map_err(|error: ptx_tables::InvalidVersion| text.error(error.to_string()))
 }
 
@@ -97,6 +97,12 @@ impl Header {
         known.ok_or_else(|| text.error(format!("unknown version; declare it with `@version {text};`")))
     }
 
+    /// A declared target.
+    pub(super) fn target(&self, name: Text) -> Result<&TargetInfo> {
+        let named = self.targets.iter().find(|target| *target.name == *name);
+        named.ok_or_else(|| name.error(format!("unknown target; declare it with `@target {name} X.Y;`")))
+    }
+
     /// The union of what these names stand for.
     pub(super) fn target_set(&self, names: impl Iterator<Item = Text>) -> Result<TargetSet> {
         let mut bits = 0;
@@ -105,10 +111,7 @@ impl Header {
                 bits |= list.0;
                 continue;
             }
-            let named = self.targets.iter().find(|target| *target.name == *name);
-            let named =
-                named.ok_or_else(|| name.error(format!("unknown target; declare it with `@target {name} X.Y;`")))?;
-            bits |= targets_meant_by(named, &self.targets).0;
+            bits |= targets_meant_by(self.target(name)?, &self.targets).0;
         }
         Ok(TargetSet(bits))
     }

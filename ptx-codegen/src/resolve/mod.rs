@@ -16,6 +16,7 @@ mod header;
 mod language;
 mod operands;
 mod order;
+mod releases;
 mod scope;
 mod vocabulary;
 
@@ -84,6 +85,7 @@ pub fn resolve(files: &[File]) -> Result<&'static Isa> {
     }
 
     let language::Language { specials, features } = language::resolve(files, &vocabulary, &header, &instructions)?;
+    let releases = releases::resolve(&declarations, &header)?;
     Ok(leak(Isa {
         words: vocabulary.word_infos(),
         ignored: leak_all(
@@ -94,6 +96,7 @@ pub fn resolve(files: &[File]) -> Result<&'static Isa> {
         names: leak_all(names.into_iter().map(|(name, index, _)| (name, index))),
         versions: header.versions.leak(),
         targets: header.targets.leak(),
+        releases: releases.leak(),
         specials: specials.leak(),
         features: features.leak(),
         __non_exhaustive: (),

@@ -274,6 +274,8 @@ pub enum Declaration {
     Versions(Vec<Text>),
     /// `@target`.
     Target { name: Text, since: Text, attributes: Vec<Expr> },
+    /// `@release`.
+    Release { number: Text, attributes: Vec<Expr> },
     /// `@targets`.
     TargetList { name: Text, targets: Vec<Text> },
 }

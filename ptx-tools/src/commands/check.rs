@@ -1,7 +1,9 @@
 //! `ptx-tools check`.
 
-use ptx::Diagnostic;
+use ptx::ast::tables::{Release, TargetInfo};
+use ptx::{Checker, Diagnostic};
 
+use super::retarget;
 use crate::output::Status;
 use crate::verdict::{self, Verdict};
 
@@ -9,11 +11,22 @@ use crate::verdict::{self, Verdict};
 pub struct Args {
     #[command(flatten)]
     modules: verdict::Modules,
+    /// Answer as the ptxas or driver of this CUDA release, such as `12.4`.
+    #[arg(long, value_name = "X.Y", value_parser = retarget::release)]
+    cuda: Option<&'static Release>,
+    /// The architecture to make code for, such as `sm_86`. Without `--cuda`, the last release that has it answers.
+    #[arg(long, value_name = "NAME", value_parser = retarget::architecture)]
+    arch: Option<&'static TargetInfo>,
+    /// Nothing will be linked to the module: warn of the `.extern` names that it uses and the driver lacks.
+    #[arg(long)]
+    complete: bool,
 }
 
 pub fn run(args: &Args) -> Status {
+    let mut checker = Checker::default();
+    (checker.cuda, checker.architecture, checker.is_complete) = (args.cuda, args.arch, args.complete);
     args.modules.run(|text| {
-        let (module, diagnostics) = ptx::check_text(text);
+        let (module, diagnostics) = checker.check_text(text);
         Verdict { has_faults: diagnostics.iter().any(Diagnostic::is_error), module, diagnostics }
     })
 }

@@ -30,7 +30,7 @@ fn describe(input: &Input) -> Result<Outcome, Outcome> {
         module.target().filter(|_| is_complete).ok_or_else(|| input.faults(&module, requirements.diagnostics()))?;
 
     let summary = Summary { input, report: input.report(&module), module: &module, requirements: &requirements };
-    let text = summary.version(target) + &summary.targets();
+    let text = summary.version(target) + &summary.targets() + &summary.releases(target);
     Ok(match requirements.lowest_version(target) {
         Some(_) => Outcome { messages: input.note_faults(&module, requirements.diagnostics()), ..Outcome::text(text) },
         None => Outcome { text: text.into(), ..input.faults(&module, &ptx::check(&module)) },
@@ -83,6 +83,25 @@ impl Summary<'_> {
         forcing.fold(text, |text, need| {
             text + &self.reason(need.origin(), format!("{need} needs {}", need.describe_targets()))
         })
+    }
+
+    fn releases(&self, target: &TargetInfo) -> String {
+        let Some(lowest) = self.requirements.lowest_release(target) else { return String::new() };
+        let mut text = format!("lowest release: {lowest}\n");
+        if let Some(declared) = self.module.version() {
+            match ISA.first_release(declared, target) {
+                Some(release) if release.cuda <= lowest.cuda => {}
+                Some(release) => {
+                    text +=
+                        &format!("  after `retarget --cuda {}`; `.version` {declared} needs {release}\n", lowest.cuda);
+                }
+                None => text += &format!("  after `retarget`; no known release reads `.version` {declared}\n"),
+            }
+        }
+        if let Some(last) = ISA.releases_for(target).next_back().filter(|&last| Some(last) != ISA.releases.last()) {
+            text += &format!("  the last that makes code for {} itself is {last}\n", target.name);
+        }
+        text
     }
 
     fn reason(&self, origin: Origin, reason: String) -> String {

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use ptx::analysis::print_preserving;
 use ptx::ast::ISA;
+use ptx::ast::tables::{Release, TargetInfo};
 use ptx::{NewVersion, Retarget, Version, codes};
 
 use crate::output::{Outcome, Status, for_one_module};
@@ -19,6 +20,9 @@ pub struct Args {
     /// The new architecture, such as `sm_80`.
     #[arg(long, value_name = "NAME", value_parser = target)]
     target: Option<String>,
+    /// The CUDA release that must take the result, such as `12.4`. A version that is too new for it is lowered.
+    #[arg(long, value_name = "X.Y", value_parser = release)]
+    cuda: Option<&'static Release>,
     /// Remove the option `debug` from `.target`.
     #[arg(long)]
     drop_debug: bool,
@@ -39,13 +43,27 @@ pub fn version(text: &str) -> Result<NewVersion, String> {
 
 /// Checks the name of a target.
 pub fn target(name: &str) -> Result<String, String> {
+    architecture(name).map(|_| name.into())
+}
+
+/// Reads the name of a target.
+pub fn architecture(name: &str) -> Result<&'static TargetInfo, String> {
     let known = || ISA.targets.iter().map(|target| target.name).collect::<Vec<_>>().join(", ");
-    ISA.target(name).map(|_| name.into()).ok_or_else(|| format!("the targets are {}", known()))
+    ISA.target(name).ok_or_else(|| format!("the targets are {}", known()))
+}
+
+/// Reads the number of a CUDA release. That of a build, such as `12.4.131`, stands for its release.
+pub fn release(text: &str) -> Result<&'static Release, String> {
+    let build = text.rsplit_once('.').filter(|(release, build)| release.contains('.') && build.parse::<u32>().is_ok());
+    let number = build.map_or(text, |(release, _)| release).parse().ok();
+    let known = || ISA.releases.iter().map(|release| release.cuda.to_string()).collect::<Vec<_>>().join(", ");
+    number.and_then(|number| ISA.release(number)).ok_or_else(|| format!("the releases are {}", known()))
 }
 
 pub fn run(args: &Args) -> Status {
     let mut change = Retarget::default();
     (change.version, change.target) = (args.version.unwrap_or_default(), args.target.as_deref());
+    change.cuda = args.cuda;
     (change.drop_debug, change.allow_changed_results) = (args.drop_debug, args.allow_changed_results);
 
     for_one_module(&args.file, |input| {

@@ -6,8 +6,8 @@ use ptx_ast::tables::{Accepts, TypeKind};
 use ptx_ast::{Address, Diagnostic, Element, ISA, Modifier, Name, Operand, StateSpace, Type, features};
 
 use super::{Checked, Named, Note, Operands};
-use crate::codes;
-use crate::faults::{error_about, integer_offset};
+use crate::faults::integer_offset;
+use crate::{codes, focus};
 
 fn is_integer(register: &VariableInfo) -> bool {
     let info = register.ty.type_info();
@@ -126,7 +126,8 @@ impl<'a> Operands<'a> {
         if bits == 32 && !self.context.setting.narrow_addresses {
             let message =
                 format!("`{}` makes this a 32-bit address, but global and generic ones have 64 bits", named.name);
-            let error = Diagnostic::error(codes::ADDRESS_SIZE, self.context.origin, message);
+            let mut error = Diagnostic::error(codes::ADDRESS_SIZE, self.context.origin, message);
+            error.occurrence = focus::in_instruction(self.context.statement, named.name);
             self.notes.push(Note::NarrowAddress(error.with_focus(named.name.as_str()).into()));
         }
     }
@@ -194,8 +195,7 @@ impl<'a> Operands<'a> {
             _ => return Ok(named),
         };
         let message = format!("`{}` cannot {role}: it is {}", culprit.name, culprit.symbol.describe());
-        Err(Box::new(error_about(self.context.origin, codes::OPERAND_KIND, culprit.name, culprit.symbol, message))
-            .into())
+        Err(Box::new(self.context.error_about(codes::OPERAND_KIND, culprit.name, culprit.symbol, message)).into())
     }
 
     /// A variable whose address is the operand's value.

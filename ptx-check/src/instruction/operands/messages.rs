@@ -8,7 +8,6 @@ use ptx_ast::{Diagnostic, ISA, Operand, Type, Value};
 
 use super::{Checked, Fault, Named, Note, Operands};
 use crate::codes;
-use crate::faults::error_about;
 
 impl Operands<'_> {
     #[cold]
@@ -19,7 +18,7 @@ impl Operands<'_> {
     #[cold]
     pub fn fault_about<T>(&self, code: &'static str, slot: &Slot, named: Named, complaint: impl Display) -> Checked<T> {
         Err(Fault::Wrong(
-            error_about(self.context.origin, code, named.name, named.symbol, self.sentence(slot, complaint)).into(),
+            self.context.error_about(code, named.name, named.symbol, self.sentence(slot, complaint)).into(),
         ))
     }
 

@@ -13,7 +13,7 @@ use self::vector::{element_choices, fits_vector_of, overlooks_length};
 use super::context::Context;
 use super::variant::Variant;
 use crate::codes;
-use crate::faults::{error_about, evaluate, integer_offset};
+use crate::faults::{evaluate, integer_offset};
 
 /// Something that a valid operand entails.
 pub(super) enum Note {
@@ -245,7 +245,7 @@ impl<'a> Operands<'a> {
             return Ok(named);
         }
         let message = format!("`{name}` has no component `{selector}`: it is {}", named.symbol.describe());
-        Err(Fault::Wrong(error_about(self.context.origin, codes::OPERAND_KIND, name, named.symbol, message).into()))
+        Err(Fault::Wrong(self.context.error_about(codes::OPERAND_KIND, name, named.symbol, message).into()))
     }
 
     /// `a.b0`.

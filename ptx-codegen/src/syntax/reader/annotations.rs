@@ -151,6 +151,7 @@ impl Reader {
                     },
                     Rule::versions => Declaration::Versions(all(Rule::version)),
                     Rule::target => Declaration::Target { name, since: all(Rule::version)[0], attributes: calls() },
+                    Rule::release => Declaration::Release { number: name, attributes: calls() },
                     _ => Declaration::TargetList { name, targets: listed(Rule::targets, Rule::name) },
                 };
                 self.file.declarations.push(declaration);

@@ -14,6 +14,7 @@ mod mutate;
 mod nvlink;
 mod operations;
 mod rehearsal;
+mod releases;
 mod retarget;
 mod round_trip;
 mod same_code;
@@ -68,6 +69,7 @@ pub const SUITES: &[Suite] = &[
     ),
     suite("round-trip", Input::Files, round_trip::run, "a printed file means what the original does"),
     suite("verdicts", Input::Files, verdicts::run, "`ptx-tools check` takes and refuses the files that ptxas does"),
+    suite("releases", Input::Files, releases::run, "`check --cuda --arch` answers as the ptxas of that release does"),
     suite("retarget", Input::Files, retarget::run, "`ptx-tools retarget --version min` finds the lowest version"),
     suite("lint", Input::Files, lint::run, "`lint` is silent on real code, and finds planted faults"),
     suite("rename", Input::Files, analysis::rename::run, "renaming registers changes nothing else"),

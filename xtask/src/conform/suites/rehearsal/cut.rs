@@ -56,7 +56,9 @@ pub fn cut_back(source: Source, last: Version) -> Result<String> {
     edits.iter().for_each(|(place, new)| text.replace_range(place.start..place.end, new));
 
     let later_targets: Vec<_> = ISA.targets.iter().filter(|it| it.since > last).map(|it| it.name).collect();
-    let undeclared = Regex::new(&format!("@target ({}) [^;]*;", later_targets.join("|")))?.replace_all(&text, "");
+    // The numbers of releases would pass for later versions.
+    let declarations = format!("@(release|target ({})) [^;]*;", later_targets.join("|"));
+    let undeclared = Regex::new(&declarations)?.replace_all(&text, "");
     let stand_in = |found: &Captures<'_>| match &found[0] {
         name if later_targets.contains(&name) => "sm_999a".into(),
         number if number.parse().is_ok_and(|version: Version| version > last) => "99.9".into(),

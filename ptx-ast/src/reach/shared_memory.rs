@@ -6,10 +6,10 @@ use petgraph::Direction::{self, Incoming, Outgoing};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::NodeIndex;
 use petgraph::visit::{EdgeFiltered, EdgeRef, IntoNeighborsDirected};
-use ptx_ast::names::{Symbol, SymbolId, SymbolKind};
-use ptx_ast::{FunctionKind, Name};
 
-use crate::references::{References, is_shared, node};
+use super::{References, node};
+use crate::names::{Symbol, SymbolId, SymbolKind};
+use crate::{FunctionKind, Name, StateSpace};
 
 /// A variable in shared memory, or a range of them.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,26 +31,36 @@ impl SharedVariable {
     }
 }
 
+/// Whether a variable in this space is in shared memory.
+pub fn is_shared(space: StateSpace) -> bool {
+    space.declared() == StateSpace::Shared
+}
+
 /// For each kernel, the variables that it reaches, in source order.
-pub(crate) fn of_kernels(references: &References<'_>, kernels: &[SymbolId]) -> Vec<Vec<SharedVariable>> {
-    let shared = references.scopes.symbols().filter_map(|(id, symbol)| Some((id, SharedVariable::new(symbol)?)));
-    let (ids, variables): (Vec<_>, Vec<_>) = shared.unzip();
-    if variables.is_empty() {
-        return vec![Vec::new(); kernels.len()];
-    }
+pub fn shared_of_kernels(references: &References<'_>, kernels: &[SymbolId]) -> Vec<Vec<SharedVariable>> {
     let mut found = vec![Vec::new(); kernels.len()];
+    for_each_shared(references, kernels, |kernel, variable| found[kernel].push(variable));
+    let describe = |mut ids: Vec<SymbolId>| {
+        ids.sort_unstable();
+        ids.into_iter().filter_map(|id| SharedVariable::new(&references.scopes[id])).collect()
+    };
+    found.into_iter().map(describe).collect()
+}
+
+/// Calls `reaches` with the position of each kernel and each shared variable that it reaches, in no set order.
+pub fn for_each_shared(references: &References<'_>, kernels: &[SymbolId], mut reaches: impl FnMut(usize, SymbolId)) {
+    let shared = references.scopes.symbols().filter(|(_, it)| it.as_variable().is_some_and(|it| is_shared(it.space)));
+    let ids: Vec<_> = shared.map(|(id, _)| id).collect();
+    if ids.is_empty() {
+        return;
+    }
     // Many kernels may use one large library, and one kernel may have many variables. The searches start from the fewer.
     let paths = Paths::new(references);
     if kernels.len() <= ids.len() {
-        paths.connect(kernels, Outgoing, &ids, |kernel, variable| found[kernel].push(variable));
+        paths.connect(kernels, Outgoing, &ids, |kernel, variable| reaches(kernel, ids[variable]));
     } else {
-        paths.connect(&ids, Incoming, kernels, |variable, kernel| found[kernel].push(variable));
+        paths.connect(&ids, Incoming, kernels, |variable, kernel| reaches(kernel, ids[variable]));
     }
-    let describe = |mut indices: Vec<usize>| {
-        indices.sort_unstable();
-        indices.into_iter().map(|index| variables[index].clone()).collect()
-    };
-    found.into_iter().map(describe).collect()
 }
 
 /// The references of a module, with each cycle as one group. A group refers only to earlier ones.

@@ -2,16 +2,17 @@
 
 use std::sync::LazyLock;
 
+use petgraph::Direction::Incoming;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::{Dfs, VisitMap, Visitable};
-use ptx_ast::names::{Observer, Occurrence, Place, Scopes, SymbolId, SymbolKind, resolve_item};
-use ptx_ast::tables::{Accepts, InstructionInfo};
-use ptx_ast::{Function, FunctionKind, ISA, Instruction, ItemKind, Module, Name, Operand, StateSpace, StatementKind};
+use ptx_tables::{Accepts, InstructionInfo};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::prune::Key;
+use super::is_shared;
+use crate::names::{Observer, Occurrence, Place, Scopes, Symbol, SymbolId, SymbolKind, resolve_item};
+use crate::{Function, FunctionKind, ISA, Instruction, ItemKind, Module, Name, Operand, StatementKind};
 
-/// Why one node of a [`CallGraph`](crate::CallGraph) leads to another.
+/// Why one node of a call graph leads to another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Call {
@@ -24,10 +25,10 @@ pub enum Call {
 }
 
 /// A symbol, or with `None` whatever a pointer can lead to.
-pub(crate) type Party = Option<SymbolId>;
+pub type Party = Option<SymbolId>;
 
 /// The references between the symbols at module scope.
-pub(crate) struct References<'a> {
+pub struct References<'a> {
     /// The scopes at the end of the module.
     pub scopes: Scopes,
     /// An edge leads to each symbol that a body or initialiser names, to a function's own `.shared` variables, and to
@@ -41,13 +42,28 @@ pub(crate) struct References<'a> {
 }
 
 /// The place in [`References::graph`].
-pub(crate) fn node(party: impl Into<Party>) -> NodeIndex {
+pub fn node(party: impl Into<Party>) -> NodeIndex {
     NodeIndex::new(party.into().map_or(0, |id| id.index() + 1))
 }
 
+fn party(node: NodeIndex) -> Party {
+    node.index().checked_sub(1).map(SymbolId::from_index)
+}
+
 impl<'a> References<'a> {
+    /// All that a part of the module needs in order to assemble and run.
     pub fn new(module: &'a Module) -> Self {
-        let (mut collector, mut scopes, mut functions) = (Collector::default(), Scopes::new(), Vec::new());
+        Self::collect(module, Collector::default())
+    }
+
+    /// What ptxas follows when it gives a kernel its memory. To it, a call through a pointer reaches every function whose
+    /// address is taken, whatever `.calltargets` says, and neither a prototype nor a pointer to a table leads anywhere.
+    pub fn of_ptxas(module: &'a Module) -> Self {
+        Self::collect(module, Collector { follows_ptxas: true, ..Collector::default() })
+    }
+
+    fn collect(module: &'a Module, mut collector: Collector<'a>) -> Self {
+        let (mut scopes, mut functions) = (Scopes::new(), Vec::new());
         for item in &module.items {
             (collector.owner, collector.context) = (None, Context::Value);
             resolve_item(item, &mut scopes, &mut collector);
@@ -71,8 +87,14 @@ impl<'a> References<'a> {
         Self { scopes, graph, calls: collector.calls, functions }
     }
 
-    /// The symbols with these names, and all that they lead to.
-    pub fn reached_from(&self, roots: &[Name]) -> FxHashSet<Key> {
+    /// The first function or variable that refers to a name at module scope.
+    pub fn first_user(&self, name: &Name) -> Option<&Symbol> {
+        let users = self.graph.neighbors_directed(node(self.scopes.resolve(name)?.symbol), Incoming);
+        users.filter_map(party).min().map(|id| &self.scopes[id])
+    }
+
+    /// The symbols with these names, and all that they lead to: the name of each, and whether it is a range.
+    pub fn reached_from(&self, roots: &[Name]) -> FxHashSet<(Name, bool)> {
         let roots = roots.iter().filter_map(|name| Some(node(self.scopes.resolve(name)?.symbol)));
         let mut search = Dfs::from_parts(roots.collect(), self.graph.visit_map());
         while search.next(&self.graph).is_some() {}
@@ -87,6 +109,8 @@ impl<'a> References<'a> {
 
 #[derive(Default)]
 struct Collector<'a> {
+    /// See [`References::of_ptxas`].
+    follows_ptxas: bool,
     uses: Vec<(NodeIndex, NodeIndex)>,
     /// The node that last named each node, which keeps most repeats out of `uses`.
     last_user: Vec<Option<NodeIndex>>,
@@ -95,6 +119,8 @@ struct Collector<'a> {
     /// The function or variable that the walk is in, and whether it is a function.
     owner: Option<(SymbolId, bool)>,
     context: Context<'a>,
+    /// The variables that hold the address of a function.
+    tables: FxHashSet<SymbolId>,
     /// The prototypes in function bodies.
     prototypes: Vec<&'a Function>,
     /// The functions of each `.calltargets` list that no call has used yet. A list has only one caller.
@@ -190,6 +216,7 @@ impl<'a> Observer<'a> for Collector<'a> {
             }
             StatementKind::Function(prototype) => self.prototypes.push(prototype),
             StatementKind::Alias(alias) => self.alias(&alias.name, &alias.aliasee, scopes),
+            StatementKind::CallTargets(_) if self.follows_ptxas => {}
             StatementKind::CallTargets(list) => {
                 let symbol = |name: &Name| scopes.resolve(name).map(|binding| binding.symbol);
                 self.lists.extend(symbol(&list.label).zip(Some(list.functions.iter().filter_map(symbol).collect())));
@@ -216,25 +243,29 @@ impl<'a> Collector<'a> {
             }
             (Occurrence::Declares(id), Some((function, true))) => {
                 let is_shared = scopes[id].as_variable().is_some_and(|variable| is_shared(variable.space));
-                if is_shared || scopes.depth_of(id) == 0 {
+                if is_shared || scopes.depth_of(id) == 0 && !self.follows_ptxas {
                     self.add(node(function), node(id));
                 }
             }
             (Occurrence::Uses(used), Some((owner, is_function))) => {
-                self.add(node(owner), node(used.symbol));
                 let is_callable = matches!(scopes[used.symbol].kind, SymbolKind::Function(FunctionKind::Func));
+                let is_overlooked = if is_function {
+                    matches!(self.context, Context::Mention)
+                } else {
+                    self.tables.contains(&used.symbol)
+                };
+                if !(self.follows_ptxas && is_overlooked) {
+                    self.add(node(owner), node(used.symbol));
+                }
                 if is_callable && self.takes_address(name) {
                     self.call(None, Some(used.symbol), Call::Indirect);
                     if !is_function {
                         self.add(node(None), node(owner));
+                        self.tables.insert(owner);
                     }
                 }
             }
             _ => {}
         }
     }
-}
-
-pub(crate) fn is_shared(space: StateSpace) -> bool {
-    space.declared() == StateSpace::Shared
 }
