@@ -72,7 +72,7 @@ codes! {
     REMOVED = "removed", "This no longer exists in the module's `.version`.";
     RELEASE = "release", "The chosen CUDA release lacks the module's `.version` or `.target`, or the chosen architecture.";
     ARCHITECTURE = "architecture", "The module's `.target` cannot be assembled for the chosen architecture.";
-    NON_ASCII = "non-ascii", "A comment or string has a character outside ASCII, which some CUDA releases refuse.";
+    NON_ASCII = "non-ascii", "A comment has a character outside ASCII, which some CUDA releases refuse.";
     UNRESOLVED = "unresolved", "A warning: a complete module uses an `.extern` name that neither it nor the driver defines.";
     LINK = "link", "From `link`: two modules disagree on a symbol, or something of one of them is lost.";
     CHANGES_RESULTS = "changes-results", "From `retarget`: the instruction would compute something else under the new header.";

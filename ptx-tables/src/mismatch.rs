@@ -187,7 +187,15 @@ impl Mismatch {
         counts.dedup();
         let noun = if counts == [1] { "operand" } else { "operands" };
         let counts = counts.iter().map(u32::to_string).collect::<Vec<_>>().join(" or ");
-        let help = mnemonic.proper_forms().next().map(|form| format!("the form is\n  {}", form.syntax));
+        let takes_as_many = |other: &Mnemonic| {
+            other
+                .proper_forms()
+                .flat_map(|form| other.layouts(form.operands))
+                .any(|it| it.count_ones() as usize == found)
+        };
+        let longer = mnemonic.with_one_more().into_iter().map(|(_, longer)| longer).find(takes_as_many);
+        let form = || mnemonic.proper_forms().next().map(|form| format!("the form is\n  {}", form.syntax));
+        let help = longer.map(|longer| format!("`{longer}` takes {found}")).or_else(form);
         let message = format!("`{mnemonic}` takes {counts} {noun}, but has {found}");
         Self { code: Self::OPERAND_COUNT, message, culprit: None, help }
     }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use petgraph::Direction::Incoming;
 use petgraph::graph::{DiGraph, NodeIndex};
-use petgraph::visit::{Dfs, VisitMap, Visitable};
+use petgraph::visit::{Dfs, EdgeFiltered, EdgeRef, VisitMap, Visitable, Walker};
 use ptx_tables::{Accepts, InstructionInfo};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -85,6 +85,13 @@ impl<'a> References<'a> {
         let with_ids = functions.into_iter().filter_map(|it| Some((scopes.resolve(&it.name)?.symbol, it)));
         let functions = with_ids.filter(|(id, _)| !std::mem::replace(&mut is_listed[id.index()], true)).collect();
         Self { scopes, graph, calls: collector.calls, functions }
+    }
+
+    /// A kernel and all that it leads to, short of other kernels.
+    pub fn reached_by(&self, kernel: SymbolId) -> Vec<SymbolId> {
+        let is_kernel = |id: SymbolId| matches!(self.scopes[id].kind, SymbolKind::Function(FunctionKind::Entry));
+        let graph = EdgeFiltered::from_fn(&self.graph, |edge| !party(edge.target()).is_some_and(is_kernel));
+        Dfs::new(&graph, node(kernel)).iter(&graph).filter_map(party).collect()
     }
 
     /// The first function or variable that refers to a name at module scope.

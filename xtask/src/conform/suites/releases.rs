@@ -61,7 +61,7 @@ impl Judge<'_> {
         for target in ISA.targets {
             add(target, isa, &ISA.targets[0], KERNEL);
             let is_near = |other: &&&TargetInfo| other.number.abs_diff(target.number) <= 10;
-            own.iter().filter(is_near).for_each(|architecture| add(architecture, isa, target, ""));
+            own.iter().filter(is_near).for_each(|architecture| add(architecture, isa, target, ".func f() { ret; }\n"));
         }
         for &version in ISA.versions.iter().skip_while(|&&version| version < isa) {
             add(own[0], version, own[0], KERNEL);

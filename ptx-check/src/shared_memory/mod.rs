@@ -1,20 +1,21 @@
 //! The static shared memory of each kernel, against the limit of the architecture.
 
+mod layout;
+
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
 
-use ptx_ast::names::{self, Binding, Symbol, SymbolId, VariableInfo};
-use ptx_ast::reach::{References, for_each_shared, is_shared};
+use ptx_ast::names::{Symbol, SymbolId};
+use ptx_ast::reach::{References, for_each_shared};
 use ptx_ast::tables::TargetInfo;
-use ptx_ast::{Diagnostic, Function, ISA, ItemKind, Module, StatementKind};
-use rustc_hash::{FxHashMap, FxHashSet};
+use ptx_ast::{Diagnostic, Function, ISA};
 
+use self::layout::Layout;
 use crate::codes;
 use crate::pass::Pass;
 use crate::storage::true_alignment;
 
 /// The most kernels that are laid out. Each may reach every variable of the module.
-const MOST_LAYOUTS: usize = 256;
+const MOST_LAYOUTS: usize = 64;
 
 /// More than any kernel can need, which spares nearly every module the search for what its kernels reach.
 #[derive(Default)]
@@ -70,10 +71,9 @@ fn check_kernels(pass: &mut Pass, architecture: &TargetInfo, limit: u64) {
         return;
     }
 
-    let mut reached = vec![Vec::new(); suspects.len()];
-    for_each_shared(&references, &suspects, |kernel, variable| reached[kernel].push(variable));
     let layout = Layout::new(pass.module, &references);
-    for (kernel, variables) in suspects.into_iter().zip(reached) {
+    for kernel in suspects {
+        let variables = layout.variables_of(kernel);
         let bytes = layout.bytes(&variables);
         if bytes <= limit {
             continue;
@@ -98,72 +98,5 @@ fn remedy(pass: &Pass, architecture: &TargetInfo, bytes: u64) -> String {
     match ISA.targets_in(release.architectures).find(has_room) {
         Some(other) => format!("assemble for {}, or {dynamic}", other.name),
         None => dynamic.into(),
-    }
-}
-
-/// The parts of a kernel's shared memory, in the order in which ptxas places them.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Part {
-    Linked,
-    Module,
-    Function,
-    /// ptxas drops an unused variable only at module scope.
-    Unused,
-}
-
-/// What decides where ptxas puts each shared variable.
-struct Layout<'a> {
-    references: &'a References<'a>,
-    /// The variables that have a linkage.
-    linked: FxHashSet<SymbolId>,
-    /// The function of each variable that is declared in one.
-    owners: FxHashMap<SymbolId, SymbolId>,
-    used: BTreeSet<Binding>,
-}
-
-impl<'a> Layout<'a> {
-    fn new(module: &Module, references: &'a References<'a>) -> Self {
-        let symbol = |name| Some(references.scopes.resolve(name)?.symbol);
-        let with_linkage = module.items.iter().filter_map(|item| match &item.kind {
-            ItemKind::Declaration(declaration) if declaration.linkage.is_some() => Some(&declaration.variables),
-            _ => None,
-        });
-        let linked = with_linkage.flatten().filter_map(|variable| symbol(&variable.name)).collect();
-        let (mut owners, mut used) = (FxHashMap::default(), BTreeSet::new());
-        names::walk(module, |place| {
-            let is_shared = |id: SymbolId| place.scopes[id].as_variable().is_some_and(|it| is_shared(it.space));
-            if matches!(place.statement.kind, StatementKind::Declaration(_)) {
-                let declared = place.declared.iter().copied().filter(|&id| is_shared(id));
-                owners.extend(declared.filter_map(|id| Some((id, symbol(&place.function.name)?))));
-            }
-            let bindings = place.uses().filter_map(|(name, _)| place.scopes.resolve(name));
-            used.extend(bindings.filter(|binding| is_shared(binding.symbol)));
-        });
-        Self { references, linked, owners, used }
-    }
-
-    /// The size of these variables together. Of a range, only the members that are used count.
-    fn bytes(&self, variables: &[SymbolId]) -> u64 {
-        let mut placed = Vec::new();
-        for &id in variables {
-            let (symbol, owner) = (&self.references.scopes[id], self.owners.get(&id));
-            let Some(info) = symbol.as_variable().filter(|info| info.size != 0) else { continue };
-            let member = |member| Binding { symbol: id, member };
-            let uses = self.used.range(member(None)..=member(Some(u32::MAX))).count();
-            let part = match owner {
-                Some(_) => Part::Function,
-                None if self.linked.contains(&id) => Part::Linked,
-                None => Part::Module,
-            };
-            placed.extend(std::iter::repeat_n(((part, owner, id), info), uses));
-            if owner.is_some() && (uses == 0 || symbol.range.is_some()) {
-                placed.push(((Part::Unused, owner, id), info));
-            }
-        }
-        placed.sort_by_key(|&(order, _)| order);
-        let append = |end: u64, info: &VariableInfo| {
-            end.checked_next_multiple_of(true_alignment(info).into()).unwrap_or(end).saturating_add(info.size)
-        };
-        placed.into_iter().map(|(_, info)| info).fold(0, append)
     }
 }
