@@ -25,7 +25,8 @@ pub(super) fn reword(refusal: &mut Diagnostic, mnemonic: &Mnemonic, operands: us
         let words: Vec<_> = longer.iter().map(|&(word, ..)| word).collect();
         format!("`{mnemonic}` needs {} {place}", quoted_list(&words, "or"))
     };
-    let required = form.operands.iter().filter(|operand| operand.group == 0);
+    let fewest = other.layouts(form.operands).next().unwrap_or_default();
+    let required = form.operands.iter().filter(|operand| fewest >> operand.field & 1 != 0);
     let added: Vec<_> = required.skip(operands).map(|operand| operand.name).collect();
     let lead = if longer.len() > 1 { "for example, write" } else { "write" };
     refusal.help = Some(match added[..] {
