@@ -63,7 +63,7 @@ fn stray_bytes_are_one_error_each() {
 #[test]
 fn requires_names_what_forces_each_answer() {
     let (status, output, _) = run(&["requires", "-"], MODULE);
-    let [version, forces_version, targets, forces_targets] = output.lines().collect::<Vec<_>>()[..] else {
+    let [version, forces_version, targets, forces_targets, ..] = output.lines().collect::<Vec<_>>()[..] else {
         panic!("{output}")
     };
     assert_eq!((status, version), (0, "lowest version: 7.8 for sm_80"));

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::storage::true_alignment;
 
-/// The parts of a kernel's shared memory, in order. What has a linkage is linked; the members of a range have none.
+/// The parts of a kernel's shared memory, in order. A function or variable is linked if it has a linkage.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Part {
     Linked,
@@ -37,6 +37,8 @@ struct SharedNames {
     ranks: FxHashMap<Binding, usize>,
     /// The function that the walk is in.
     function: Option<SymbolId>,
+    /// Whether it is in a declaration that has a linkage.
+    has_linkage: bool,
 }
 
 impl Observer<'_> for SharedNames {
@@ -51,6 +53,9 @@ impl Observer<'_> for SharedNames {
         }
         let rank = self.ranks.len();
         self.ranks.entry(binding).or_insert(rank);
+        if self.has_linkage && !is_use {
+            self.linked.insert(binding.symbol);
+        }
         let Some(function) = self.function else { return };
         if is_use {
             self.uses.entry(function).or_default().insert(binding);
@@ -62,18 +67,15 @@ impl Observer<'_> for SharedNames {
 
 impl<'a> Layout<'a> {
     pub fn new(module: &Module, references: &'a References<'a>) -> Self {
-        let symbol = |name: &Name| Some(references.scopes.resolve(name)?.symbol);
         let (mut names, mut scopes) = (SharedNames::default(), Scopes::new());
         for item in &module.items {
-            names.function = None;
+            (names.function, names.has_linkage) = (None, false);
             match &item.kind {
                 ItemKind::Function(function) => {
-                    names.function = symbol(&function.name);
+                    names.function = references.scopes.resolve(&function.name).map(|binding| binding.symbol);
                     names.linked.extend(function.linkage.and(names.function));
                 }
-                ItemKind::Declaration(declaration) if declaration.linkage.is_some() => {
-                    names.linked.extend(declaration.variables.iter().filter_map(|variable| symbol(&variable.name)));
-                }
+                ItemKind::Declaration(declaration) => names.has_linkage = declaration.linkage.is_some(),
                 _ => {}
             }
             resolve_item(item, &mut scopes, &mut names);
@@ -92,7 +94,7 @@ impl<'a> Layout<'a> {
         variables.sort_by_cached_key(|variable| {
             let owner = owners.get(&variable.symbol);
             let part = match owner {
-                None if linked.contains(&variable.symbol) && variable.member.is_none() => Part::Linked,
+                None if linked.contains(&variable.symbol) => Part::Linked,
                 None => Part::Private,
                 Some(&owner) if !used.contains(variable) && owner == kernel => Part::UnusedOfKernel,
                 Some(_) if !used.contains(variable) => Part::UnusedOfFunction,

@@ -60,6 +60,10 @@ impl Judge<'_> {
         const KERNEL: &str = ".entry k() { ret; }\n";
         for target in ISA.targets {
             add(target, isa, &ISA.targets[0], KERNEL);
+            // 11.8 skips any letter after the number, and so reads `sm_90a` as `sm_90`. We refuse that on purpose.
+            if cuda.major == 11 && target.suffix.is_some() {
+                continue;
+            }
             let is_near = |other: &&&TargetInfo| other.number.abs_diff(target.number) <= 10;
             own.iter().filter(is_near).for_each(|architecture| add(architecture, isa, target, ".func f() { ret; }\n"));
         }
