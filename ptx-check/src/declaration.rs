@@ -9,8 +9,7 @@ use ptx_ast::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::pass::Pass;
-use crate::shared_memory::SharedBound;
-use crate::{codes, focus, initializer, storage};
+use crate::{codes, focus, initializer, shared_memory, storage};
 
 /// The size of the constant bank that holds a module's `.const` variables.
 const CONSTANT_BYTES: u64 = 64 << 10;
@@ -27,7 +26,6 @@ pub(crate) struct Variables {
     module_local: Option<Origin>,
     /// Those in a numbered constant bank, which the driver fills.
     banked: FxHashSet<SymbolId>,
-    pub shared: SharedBound,
 }
 
 impl Variables {
@@ -70,9 +68,6 @@ impl Variables {
             if info.space == StateSpace::Const && *linkage != Some(Linkage::Extern) && variable.range.is_none() {
                 self.count_constant_bytes(pass, variable, &info);
             }
-            if is_shared(info.space) {
-                self.shared.add(pass, &symbol);
-            }
             if !is_usable {
                 symbol.kind = SymbolKind::Invalid;
             }
@@ -81,6 +76,9 @@ impl Variables {
                 Ok(id) => {
                     if let Some(linkage) = *linkage {
                         self.linkages.insert(id, linkage);
+                    }
+                    if is_shared(info.space) {
+                        shared_memory::note_declaration(pass, id);
                     }
                     if storage.bank.is_some_and(|bank| bank != 0) {
                         self.banked.insert(id);

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::namesakes::{self, Hidden};
 use crate::needs::{Needs, Subject};
+use crate::shared_memory::SharedBound;
 use crate::support::{Header, Support};
 use crate::undeclared::Undeclared;
 use crate::{Checker, codes, faults};
@@ -36,6 +37,7 @@ pub(crate) struct Pass<'m> {
     pub supplied_addresses: Vec<(SymbolId, Origin)>,
     /// The current function's variables that ptxas mistakes for something else. Nearly always there are none.
     pub namesakes: FxHashMap<SymbolId, Hidden>,
+    pub shared: SharedBound,
     pub diagnostics: Vec<Diagnostic>,
     pub undeclared: Undeclared,
 }
@@ -74,6 +76,7 @@ impl<'m> Pass<'m> {
             inner_dimensions: FxHashMap::default(),
             supplied_addresses: Vec::new(),
             namesakes: FxHashMap::default(),
+            shared: SharedBound::default(),
             diagnostics: Vec::new(),
             undeclared: Undeclared::default(),
         }

@@ -14,7 +14,7 @@ use crate::linkage::Functions;
 use crate::needs::Needs;
 use crate::pass::Pass;
 use crate::pragma::{self, Place};
-use crate::{Checker, codes, header, namesakes, printable, signature, unresolved};
+use crate::{Checker, codes, header, namesakes, printable, shared_memory, signature, unresolved};
 
 /// The faults of a module. With `needs`, gates are collected there instead of being judged.
 pub(crate) fn run(module: &Module, checker: Checker, needs: Option<Needs>) -> (Vec<Diagnostic>, Option<Needs>) {
@@ -55,7 +55,7 @@ impl<'m> Walk<'m, '_> {
         debug.finish(&mut pass);
         calls.finish(&mut pass);
         instructions.finish(&mut pass);
-        variables.shared.finish(&mut pass);
+        shared_memory::finish(&mut pass);
         pass.finish()
     }
 
@@ -103,7 +103,7 @@ impl<'m> Walk<'m, '_> {
             pass.add_excerpts(known, &function.prototype());
         }
         self.instructions.enter_function(pass);
-        self.variables.shared.enter_function();
+        pass.shared.enter_function();
         self.statements(body);
         self.pass.scopes.leave_block();
         self.pass.namesakes = Default::default();

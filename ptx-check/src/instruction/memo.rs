@@ -20,14 +20,15 @@ const CLASS_BITS: u32 = 21;
 #[derive(Clone, Copy)]
 enum Kind {
     Register = 1,
-    Variable,
     RegisterAddress,
-    VariableAddress,
     Vector,
     Special,
     Label,
     Integer,
     Float,
+    // Only these two have the top bit of a class.
+    Variable = 8,
+    VariableAddress,
 }
 
 impl Shape {
@@ -50,6 +51,21 @@ impl Shape {
         let head = 1 << 33 | u64::from(is_guarded) << 32 | (opcode as u64) << 16 | u64::from(presence);
         let fits = fields.len() as u32 <= u128::BITS / CLASS_BITS || presence.count_ones() <= u128::BITS / CLASS_BITS;
         fits.then_some(Self([head, setting, classes as u64, (classes >> 64) as u64, a, b, c, d]))
+    }
+
+    /// Whether an operand is a variable in memory, or an address in one.
+    #[inline]
+    pub fn names_variable(&self) -> bool {
+        const TOP_BITS: u128 = {
+            let (mut bits, mut end) = (0, CLASS_BITS);
+            while end <= u128::BITS {
+                bits |= 1 << (end - 1);
+                end += CLASS_BITS;
+            }
+            bits
+        };
+        let [_, _, low, high, ..] = self.0;
+        (u128::from(high) << 64 | u128::from(low)) & TOP_BITS != 0
     }
 
     #[inline]

@@ -20,7 +20,7 @@ use self::variant::Signatures;
 use crate::call::Calls;
 use crate::linkage::Functions;
 use crate::pass::Pass;
-use crate::{codes, printable};
+use crate::{codes, printable, shared_memory};
 
 /// What does not depend on the module, so that each thread keeps it from one check to the next.
 #[derive(Default)]
@@ -79,6 +79,9 @@ impl<'t> Instructions<'t> {
         let context =
             Context { scopes, returned, setting: &self.setting, is_guarded, origin, statement: pass.statement };
         let shape = Shape::of(&context, self.key, instruction);
+        if pass.shared.is_watching() && shape.as_ref().is_none_or(Shape::names_variable) {
+            shared_memory::note_operands(pass, instruction);
+        }
         let has_passed = shape.as_ref().is_some_and(|shape| self.memory.passed.contains(shape));
         if has_passed && !cfg!(debug_assertions) {
             return;

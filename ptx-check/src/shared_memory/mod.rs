@@ -5,9 +5,10 @@ mod layout;
 use std::cmp::Reverse;
 
 use ptx_ast::names::{Symbol, SymbolId};
-use ptx_ast::reach::{References, for_each_shared};
+use ptx_ast::reach::{References, for_each_shared, is_shared};
 use ptx_ast::tables::TargetInfo;
-use ptx_ast::{Diagnostic, Function, ISA};
+use ptx_ast::{Diagnostic, Function, ISA, Instruction};
+use rustc_hash::FxHashSet;
 
 use self::layout::Layout;
 use crate::codes;
@@ -20,31 +21,72 @@ const MOST_LAYOUTS: usize = 64;
 /// More than any kernel can need, which spares nearly every module the search for what its kernels reach.
 #[derive(Default)]
 pub(crate) struct SharedBound {
-    /// What is declared outside kernels.
-    common: u64,
-    /// What the current kernel declares, and the most that any has.
-    own: u64,
-    most_own: u64,
+    /// Whether the module has declared a static variable outside its functions so far.
+    has_module_variables: bool,
+    /// What all device functions declare and name.
+    functions: Tally,
+    /// The same for the current kernel.
+    kernel: Tally,
+    /// The most bytes that any kernel has had there.
+    largest_kernel: u64,
+}
+
+#[derive(Default)]
+struct Tally {
+    counted: FxHashSet<SymbolId>,
+    bytes: u64,
 }
 
 impl SharedBound {
     pub fn enter_function(&mut self) {
-        self.own = 0;
+        self.kernel = Tally::default();
     }
 
-    pub fn add(&mut self, pass: &Pass, symbol: &Symbol) {
-        let sum = if pass.function.is_some_and(Function::is_kernel) { &mut self.own } else { &mut self.common };
-        *sum = sum.saturating_add(most_bytes(symbol));
-        self.most_own = self.most_own.max(self.own);
+    /// Whether [`note_operands`] has anything to look for.
+    #[inline]
+    pub fn is_watching(&self) -> bool {
+        self.has_module_variables
     }
 
-    pub fn finish(&self, pass: &mut Pass) {
-        let Some(target) = pass.module.target() else { return };
-        let architecture = pass.checker.architecture_for(target);
-        let limit = pass.checker.release().shared_limit(architecture).into();
-        if self.common.saturating_add(self.most_own) > limit {
-            check_kernels(pass, architecture, limit);
+    fn count(&mut self, function: &Function, id: SymbolId, symbol: &Symbol) {
+        let tally = if function.is_kernel() { &mut self.kernel } else { &mut self.functions };
+        if tally.counted.insert(id) {
+            tally.bytes = tally.bytes.saturating_add(most_bytes(symbol));
         }
+        self.largest_kernel = self.largest_kernel.max(self.kernel.bytes);
+    }
+}
+
+/// Notes the declaration of a shared variable.
+pub(crate) fn note_declaration(pass: &mut Pass, id: SymbolId) {
+    let symbol = &pass.scopes[id];
+    match pass.function {
+        Some(function) => pass.shared.count(function, id, symbol),
+        None => pass.shared.has_module_variables |= symbol.as_variable().is_some_and(|info| info.size != 0),
+    }
+}
+
+/// Notes the shared variables that an instruction names.
+pub(crate) fn note_operands(pass: &mut Pass, instruction: &Instruction) {
+    let Some(function) = pass.function else { return };
+    for operand in instruction.operand_fields().into_iter().flatten() {
+        operand.for_each_name(&mut |name| {
+            if let Some((binding, symbol)) = pass.scopes.lookup(name)
+                && symbol.as_variable().is_some_and(|info| is_shared(info.space))
+            {
+                pass.shared.count(function, binding.symbol, symbol);
+            }
+        });
+    }
+}
+
+/// Reports the kernels that have too much.
+pub(crate) fn finish(pass: &mut Pass) {
+    let Some(target) = pass.module.target() else { return };
+    let architecture = pass.checker.architecture_for(target);
+    let limit = pass.checker.release().shared_limit(architecture).into();
+    if pass.shared.functions.bytes.saturating_add(pass.shared.largest_kernel) > limit {
+        check_kernels(pass, architecture, limit);
     }
 }
 
