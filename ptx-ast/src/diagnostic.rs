@@ -83,7 +83,8 @@ impl Diagnostic {
     /// Where the focus is in the text of the origin. Comments do not count, and no name stands within a modifier.
     pub fn focus_in(&self, text: &str) -> Option<Range<usize>> {
         let focus = self.focus.as_deref()?;
-        let comments: Vec<_> = spanned_tokens(text).filter(|&(kind, _)| kind == TokenKind::Comment).collect();
+        let tokens = text.contains('/').then(|| spanned_tokens(text)).into_iter().flatten();
+        let comments: Vec<_> = tokens.filter(|&(kind, _)| kind == TokenKind::Comment).collect();
         let in_word = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '$' | '%');
         let is_whole = |&Range { start, end }: &Range<usize>| {
             let (before, after) = (&text[..start], &text[end..]);

@@ -30,7 +30,10 @@ pub(crate) fn in_instruction(statement: Option<&Statement>, name: &Name) -> u32 
 /// How often the `earlier` variables of a declaration have this name.
 #[cold]
 pub(crate) fn in_declaration(earlier: &[Variable], name: &Name) -> u32 {
-    /// No excerpt reaches further, and every variable of a huge declaration may be at fault.
-    const SEARCHED: usize = 2048;
-    earlier.iter().take(SEARCHED).filter(|variable| variable.name == *name).count() as u32
+    /// Every variable of a huge declaration may be at fault. Those after these point at the first of their name.
+    const SEARCHED: usize = 256;
+    if earlier.len() > SEARCHED {
+        return 0;
+    }
+    earlier.iter().filter(|variable| variable.name == *name).count() as u32
 }

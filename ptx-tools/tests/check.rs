@@ -41,7 +41,7 @@ fn a_warning_does_not_fail() {
 fn json_has_physical_places() {
     let faults = json_faults(&MODULE.replace("nanosleep.u32 1", "\n#line 70 \"a.cu\"\nnanosleep.u32 nap"));
     let message = "`nap` is not declared";
-    let expected = json!({"file": "<stdin>", "line": 11, "column": 15, "severity": "error", "code": "undeclared", "message": message});
+    let expected = json!({"file": "<stdin>", "line": 11, "column": 15, "severity": "error", "code": "undeclared", "message": message, "help": null, "related": null});
     assert_eq!(faults, [expected]);
 }
 

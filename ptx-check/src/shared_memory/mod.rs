@@ -17,6 +17,8 @@ use crate::storage::true_alignment;
 
 /// The most kernels that are laid out. Each may reach every variable of the module.
 const MOST_LAYOUTS: usize = 64;
+/// So that the search ends soon after that many are found.
+const KERNELS_PER_SEARCH: usize = 4096;
 
 /// More than any kernel can need, which spares nearly every module the search for what its kernels reach.
 #[derive(Default)]
@@ -103,12 +105,14 @@ fn check_kernels(pass: &mut Pass, architecture: &TargetInfo, limit: u64) {
     let symbols = &references.scopes;
     let defined = references.functions.iter().filter(|(_, function)| function.is_kernel() && function.body.is_some());
     let kernels: Vec<_> = defined.map(|&(id, _)| id).collect();
-    let mut bounds = vec![0u64; kernels.len()];
-    for_each_shared(&references, &kernels, |kernel, variable| {
-        bounds[kernel] = bounds[kernel].saturating_add(most_bytes(&symbols[variable]));
+    let suspects = kernels.chunks(KERNELS_PER_SEARCH).flat_map(|kernels| {
+        let mut bounds = vec![0u64; kernels.len()];
+        for_each_shared(&references, kernels, |kernel, variable| {
+            bounds[kernel] = bounds[kernel].saturating_add(most_bytes(&symbols[variable]));
+        });
+        kernels.iter().zip(bounds).filter(|&(_, bound)| bound > limit).map(|(&kernel, _)| kernel)
     });
-    let suspects = kernels.into_iter().zip(bounds).filter(|&(_, bound)| bound > limit);
-    let suspects: Vec<_> = suspects.map(|(kernel, _)| kernel).take(MOST_LAYOUTS).collect();
+    let suspects: Vec<_> = suspects.take(MOST_LAYOUTS).collect();
     if suspects.is_empty() {
         return;
     }
