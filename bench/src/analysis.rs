@@ -9,7 +9,7 @@ use ptx::ast::{Name, Opcode, Statement};
 use ptx::instructions::Brkpt;
 use ptx_bench::{Sample, Table, best_times, job};
 
-const HEADINGS: [&str; 14] = [
+const HEADINGS: [&str; 13] = [
     "File",
     "Visit",
     "Data flow",
@@ -22,7 +22,6 @@ const HEADINGS: [&str; 14] = [
     "Rename",
     "Preserving print",
     "Items",
-    "JSON",
     "Lint",
 ];
 
@@ -36,7 +35,7 @@ pub fn run(samples: &[Sample]) -> Result<()> {
         let (mut renamed, mut instrumented) = (module.clone(), module.clone());
         rename_registers(&mut renamed).with_context(|| name.clone())?;
         toggle_breakpoints(&mut instrumented);
-        let (mut edited, mut json) = (module.clone(), Vec::new());
+        let mut edited = module.clone();
 
         let [parse, others @ ..] = best_times([
             &mut job(|| ptx::parse(black_box(text))),
@@ -51,10 +50,6 @@ pub fn run(samples: &[Sample]) -> Result<()> {
             &mut job(|| rename_registers(&mut renamed)),
             &mut job(|| print_preserving(&instrumented, text)),
             &mut job(|| ptx::items(black_box(text)).count()),
-            &mut job(|| {
-                json.clear();
-                serde_json::to_writer(&mut json, &module)
-            }),
             &mut job(|| ptx::lint(black_box(&module))),
         ]);
         table.row(name, &others.map(|time| time / parse));

@@ -23,7 +23,7 @@ struct Cli {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Suite {
-    /// Parse, print, check and heap.
+    /// Parse, print, check, heap and JSON.
     Core,
     /// Analyses and rewrites, against the parse.
     Analysis,
@@ -35,10 +35,10 @@ enum Suite {
 
 fn main() -> anyhow::Result<()> {
     let cli = Cli::parse();
-    let samples = ptx_bench::samples(cli.files)?;
+    let samples = ptx_bench::samples(cli.files.clone())?;
     for suite in if cli.only.is_empty() { Suite::value_variants() } else { &cli.only } {
         match suite {
-            Suite::Core => core::run(&samples)?,
+            Suite::Core => core::run(&ptx_bench::groups(&cli.files)?)?,
             Suite::Analysis => analysis::run(&samples)?,
             Suite::Whole => whole::run(&samples)?,
             Suite::Emit => emit::run()?,

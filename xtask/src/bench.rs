@@ -13,7 +13,7 @@ use crate::{cargo, output_of, root};
 
 #[derive(clap::Args)]
 pub struct Options {
-    /// The modules to measure [default: kernels/*.ptx and ../shared/corpus/*/bench_*.ptx].
+    /// The modules to measure [default: for `core` all of ../shared/corpus; else its bench_*.ptx and kernels/*.ptx].
     files: Vec<PathBuf>,
     /// The benchmarks to run, instead of all.
     #[arg(long, value_delimiter = ',')]
@@ -28,7 +28,7 @@ pub struct Options {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Suite {
-    /// Parse, print, check and heap, against the yardstick.
+    /// Parse, print, check, heap and JSON.
     Core,
     /// Analyses and rewrites, against the parse.
     Analysis,
