@@ -10,6 +10,7 @@ use ptx_ast::{
 };
 
 use crate::error::{Result, codes};
+use crate::mistakes::DottedNames;
 use crate::workspace::Workspace;
 use crate::{MAX_INPUT, Options};
 
@@ -29,6 +30,7 @@ pub(crate) struct Parser<'a> {
     pub(crate) pending: Vec<Node<Trivia>>,
     /// The faults so far, if the parser goes on after one.
     pub(crate) errors: Option<Vec<Diagnostic>>,
+    pub(crate) dotted_names: DottedNames<'a>,
     pub(crate) depth: usize,
     /// How far the search for the end of a body has got.
     pub(crate) measured: usize,
@@ -98,6 +100,7 @@ impl<'a> Parser<'a> {
             token_end: 0,
             pending: Vec::new(),
             errors: None,
+            dotted_names: DottedNames::default(),
             depth: 0,
             measured: 0,
             workspace: Workspace::take(),
@@ -397,7 +400,7 @@ impl<'a> Parser<'a> {
 
     #[inline(always)]
     pub(crate) fn name(&mut self) -> Result<Name> {
-        self.try_name().ok_or_else(|| self.expected("a name"))
+        self.try_name().ok_or_else(|| self.expected_name())
     }
 
     pub(crate) fn string(&mut self) -> Result<StringLiteral> {

@@ -186,6 +186,9 @@ impl Parser<'_> {
             self.expect(b')')?;
         }
         let offset = if self.eat(b'+') { Some(self.expr()?) } else { None };
+        if offset.is_none() && self.is_at_operator() {
+            return Err(self.bad_offset(&name, "an initializer"));
+        }
         Ok(SymbolAddress { name, generic, offset }.into())
     }
 

@@ -117,6 +117,12 @@ impl<'a> Parser<'a> {
         Ok(left)
     }
 
+    /// Whether a binary operator is next.
+    #[inline]
+    pub(crate) fn is_at_operator(&self) -> bool {
+        !matches!(self.byte, b',' | b';' | b')' | b'}') && BinaryOp::new(self.peek().1).is_some()
+    }
+
     #[inline]
     fn peek_number(&self) -> Option<(TokenKind, &'a str)> {
         match (self.byte.is_ascii_digit() || self.byte == b'.').then(|| self.peek())? {
@@ -175,7 +181,7 @@ impl<'a> Parser<'a> {
             Some((_, text)) if is_single(text) => Err(self.error("a `0f` literal takes no sign and no operator")),
             Some((_, text)) => self.take_float(text).map(Expr::Float),
             None if self.eat_word("WARP_SZ") => Ok(Expr::WarpSize),
-            None => Err(self.expected("a constant")),
+            None => Err(self.expected_constant()),
         }
     }
 }

@@ -104,7 +104,7 @@ impl Parser<'_> {
         let name = match self.try_name() {
             Some(name) => name,
             None if self.eat(b'_') => "_".into(),
-            None => return Err(self.expected("a name")),
+            None => return Err(self.expected_name()),
         };
         let dimensions = if self.byte == b'[' { [self.dimension(true)?].into() } else { ThinVec::new() };
         Ok(Parameter { storage, pointer, name, dimensions, leading_trivia, trivia: ThinVec::new() })

@@ -13,6 +13,7 @@ mod function;
 mod instruction;
 mod item;
 mod keywords;
+mod mistakes;
 mod operand;
 mod recovery;
 mod section;
@@ -149,6 +150,7 @@ impl Options {
             |mut parser| {
                 parser.errors = Some(Vec::new());
                 let fatal = parser.module(&mut items).err().map(|error| *error);
+                parser.dotted_names.invalidate_uses(&mut items);
                 parser.errors.take().into_iter().flatten().chain(fatal).collect()
             },
         );
@@ -179,7 +181,8 @@ impl Options {
         self.whole(text, |parser| {
             let mut statements = Vec::with_capacity(1);
             parser.pending.clear();
-            parser.statement(&mut statements)?;
+            let start = parser.at;
+            parser.statement(&mut statements).map_err(|error| parser.with_cause(start, error))?;
             Ok(statements.swap_remove(0))
         })
     }
@@ -230,9 +233,9 @@ impl Iterator for Items<'_> {
         }
         let error = match self.parser.as_mut()? {
             Ok(parser) if parser.at_end() => return None,
-            Ok(parser) => match parser.item() {
-                Ok(item) => return Some(Ok(item)),
-                Err(error) => error,
+            Ok(parser) => match (parser.at, parser.item()) {
+                (_, Ok(item)) => return Some(Ok(item)),
+                (start, Err(error)) => parser.with_cause(start, error),
             },
             Err(error) => error.clone(),
         };

@@ -6,24 +6,27 @@ use ptx_ast::{Diagnostic, Invalid, Name};
 use crate::cursor::{Parser, starts_name};
 use crate::declaration::starts_storage;
 use crate::error::{Result, codes};
+use crate::mistakes::Cause;
 
 /// Whether an item can start with this word.
 pub(crate) fn starts_item(word: &str) -> bool {
     crate::item::DIRECTIVES.contains(&word) || starts_storage(word)
 }
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
     /// Notes a fault and moves the cursor back to `start`, or hands the fault on if the parser must stop.
     ///
-    /// Returns the offset of the fault.
-    fn restart(&mut self, start: usize, error: Box<Diagnostic>) -> Result<usize> {
+    /// Returns the offset and the cause of the fault.
+    fn restart(&mut self, start: usize, mut error: Box<Diagnostic>) -> Result<(usize, Cause<'a>)> {
         let fault = error.origin.span().map_or(start, |span| span.start as usize);
+        let cause = self.find_cause(start, &mut error);
+        let is_new = if let Cause::DottedName(name) = cause { self.dotted_names.insert(name) } else { true };
         match &mut self.errors {
-            Some(errors) if error.code != codes::LIMIT => errors.push(*error),
+            Some(errors) if error.code != codes::LIMIT => errors.extend(is_new.then_some(*error)),
             _ => return Err(error),
         }
         self.rewind(start);
-        Ok(fault)
+        Ok((fault, cause))
     }
 
     pub(crate) fn rewind(&mut self, start: usize) {
@@ -57,7 +60,7 @@ impl Parser<'_> {
     }
 
     /// Moves past a token, or past text that is none, and collects it if it is a name.
-    fn skip_token(&mut self, names: Option<&mut Vec<Name>>) {
+    pub(crate) fn skip_token(&mut self, names: Option<&mut Vec<Name>>) {
         let (kind, text) = self.peek();
         if let (Some(TokenKind::Identifier), Some(names)) = (kind, names) {
             names.push(Name::new(text));
@@ -65,11 +68,25 @@ impl Parser<'_> {
         self.advance(text.len());
     }
 
+    /// Moves past `label` and its `:`, if they are next and no directive belongs to them.
+    fn skip_label(&mut self, label: &str) -> bool {
+        let skip = |this: &mut Self| {
+            this.advance(label.len());
+            this.eat(b':') && !matches!(this.peek_dot_word(), ".callprototype" | ".calltargets" | ".branchtargets")
+        };
+        self.rest().starts_with(label) && self.looking_ahead(skip) && skip(self)
+    }
+
     /// Skips the statement at `start`: past its `;`, or up to a `}` or a line that starts another statement.
     #[cold]
     pub(crate) fn recover_statement(&mut self, start: usize, error: Box<Diagnostic>) -> Result<Invalid> {
         let lacks_semicolon = error.related.is_some();
-        let fault = self.restart(start, error)?;
+        let (fault, cause) = self.restart(start, error)?;
+        match cause {
+            Cause::C => return Ok(self.skip_c_statement()),
+            Cause::DottedName(name) if self.skip_label(name) => return Ok(Invalid { names: Vec::new() }),
+            _ => {}
+        }
         let ends_with_line =
             matches!(self.byte, b'#') || self.peek_dot_word().starts_with(".loc") && self.peek_dot_word() != ".local";
         let (mut declares, mut braces, mut names) = (self.byte == b'.', 0usize, Vec::new());
@@ -95,7 +112,7 @@ impl Parser<'_> {
     /// Skips the item at `start`, up to a line that starts another. A function's body is still searched for faults.
     #[cold]
     pub(crate) fn recover_item(&mut self, start: usize, error: Box<Diagnostic>) -> Result<Invalid> {
-        let fault = self.restart(start, error)?;
+        let (fault, _) = self.restart(start, error)?;
         let (mut is_function, mut has_initializer, mut braces, mut names) = (false, false, 0usize, Vec::new());
         loop {
             is_function |= matches!(self.peek_dot_word(), ".entry" | ".func");

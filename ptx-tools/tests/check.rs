@@ -31,6 +31,20 @@ fn check_is_silent_on_a_valid_module() {
 }
 
 #[test]
+fn habits_from_other_languages_get_one_error_with_a_remedy() {
+    for (statement, cause) in [
+        ("for (i = 0; i < 4; i++) {\nadd.u32 r, r, 1;\n}", "PTX has no `for`"),
+        (".shared .align 4 .b8 buf.7.0[4];", "a PTX name cannot contain `.`"),
+        (".global .u8 a[8]; .global .u64 before = a-4;", "an address in an initializer takes only `+ offset`"),
+        ("mov.u32 r, (r);", "a name cannot stand in parentheses"),
+    ] {
+        let (status, _, messages) = run(&["check", "-"], &MODULE.replace("nanosleep.u32 1;", statement));
+        assert_eq!((status, messages.matches("error[").count()), (1, 1), "{messages}");
+        assert!(messages.contains(cause) && messages.contains("= help: "), "{messages}");
+    }
+}
+
+#[test]
 fn a_warning_does_not_fail() {
     let (status, _, messages) = run(&["check", "-"], &MODULE.replace("nanosleep.u32 1", ".pragma \"fast\""));
     assert_eq!(status, 0);
