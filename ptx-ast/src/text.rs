@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 
 use arcstr::ArcStr;
 
-use crate::lexer::{TokenKind, first_token};
+use crate::lexer::{TokenKind, first_token, scan};
 
 /// The longest text that holds a [mark](crate::glue::marked) without allocating.
 pub(crate) const MARKED_INLINE: usize = 10;
@@ -89,7 +89,7 @@ impl Name {
 
     /// A name with this text. Each byte that no name can hold becomes `$` and two hexadecimal digits.
     pub fn new(text: &str) -> Self {
-        let allowed = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'$' | b'%' | b'.');
+        let allowed = |byte: u8| scan::is_in_name(byte) || matches!(byte, b'%' | b'.');
         if text.bytes().all(allowed) {
             return Self(Text::new(text));
         }

@@ -1,9 +1,10 @@
 //! The parser's state, and its steps from token to token.
 //!
-//! The cursor always rests on the first byte of a token. Most decisions need only that byte, so the lexer runs only
-//! for words, numbers and strings, and not even for the plainest of those.
+//! The cursor always rests on the first byte of a token. Most decisions need only that byte, so a token is scanned
+//! only when the grammar asks for it: by [`scan`] if it is of a common kind, and else by the lexer's rules.
 
-use ptx_ast::lexer::{TokenKind, first_token, line_length, name_bytes};
+use ptx_ast::lexer::scan::{self, Gap};
+use ptx_ast::lexer::{TokenKind, first_token};
 use ptx_ast::{
     Comment, Diagnostic, LineMarker, MAX_NESTING, Name, Node, Origin, SourceId, Spacing, Span, StringLiteral, Trivia,
     glue,
@@ -13,6 +14,8 @@ use crate::error::{Result, codes};
 use crate::mistakes::DottedNames;
 use crate::workspace::Workspace;
 use crate::{MAX_INPUT, Options};
+
+const BYTE_ORDER_MARK: &str = "\u{feff}";
 
 pub(crate) struct Parser<'a> {
     pub(crate) text: &'a str,
@@ -37,10 +40,11 @@ pub(crate) struct Parser<'a> {
     pub(crate) workspace: Workspace,
 }
 
-/// Whether a name can start with this byte.
-#[inline]
-pub(crate) fn starts_name(byte: u8) -> bool {
-    byte == b'%' || byte.is_ascii_alphabetic() || matches!(byte, b'_' | b'$')
+/// A name that the cursor has passed. It becomes a [`Name`] where that will stay, which saves a slow copy.
+#[derive(Clone, Copy)]
+pub(crate) struct PassedName {
+    start: usize,
+    length: usize,
 }
 
 /// Pushes what `make` gives. Knowing that there is room lets the compiler build the value in its place.
@@ -55,43 +59,12 @@ fn push_growing<T>(list: &mut Vec<T>, value: T) {
     list.push(value);
 }
 
-/// What a byte does between tokens.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Gap {
-    Blank,
-    LineFeed,
-    MayStartTrivia,
-    Ends,
-}
-
-static GAPS: [Gap; 256] = {
-    let (mut gaps, mut byte) = ([Gap::Ends; 256], 0);
-    while byte < gaps.len() {
-        gaps[byte] = match byte as u8 {
-            b' ' | b'\t' | b'\r' | 0x0c | 0x1a => Gap::Blank,
-            b'\n' => Gap::LineFeed,
-            b'/' | b'#' => Gap::MayStartTrivia,
-            _ => Gap::Ends,
-        };
-        byte += 1;
-    }
-    gaps
-};
-
 impl<'a> Parser<'a> {
+    #[inline(always)]
     pub(crate) fn new(text: &'a str, source: SourceId, options: Options) -> Result<Self> {
-        if text.len() > MAX_INPUT {
-            return Err(Diagnostic::error(codes::LIMIT, Origin::Unknown, "the text is longer than 2 GiB").into());
-        }
-        // A C string that was saved whole ends with NUL.
-        let nul = memchr::memchr(0, text.as_bytes()).unwrap_or(text.len());
-        if !text[nul..].trim_start_matches(['\0', '\r', '\n']).is_empty() {
-            let origin = Origin::Text(Span { source, start: nul as u32, end: nul as u32 + 1 });
-            let error = Diagnostic::error(codes::SYNTAX, origin, "a NUL byte cannot stand in PTX text");
-            return Err(error.with_help("this may be a binary file, or text saved as UTF-16 instead of UTF-8").into());
-        }
+        let text = without_final_nul(text, source)?;
         let mut parser = Self {
-            text: &text[..nul],
+            text,
             source,
             options,
             at: 0,
@@ -105,7 +78,7 @@ impl<'a> Parser<'a> {
             measured: 0,
             workspace: Workspace::take(),
         };
-        parser.advance(text.len() - text.strip_prefix('\u{feff}').unwrap_or(text).len());
+        parser.advance(if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 });
         Ok(parser)
     }
 
@@ -122,7 +95,7 @@ impl<'a> Parser<'a> {
 
     #[inline(always)]
     pub(crate) fn byte_at(&self, offset: usize) -> u8 {
-        self.text.as_bytes().get(offset).copied().unwrap_or(0)
+        scan::byte_at(self.text, offset)
     }
 
     #[inline]
@@ -138,68 +111,40 @@ impl<'a> Parser<'a> {
     }
 
     /// The next token if it starts with a dot, or else "".
-    #[inline]
+    #[inline(never)]
     pub(crate) fn peek_dot_word(&self) -> &'a str {
-        let [b'.', rest @ ..] = self.ahead() else { return "" };
-        let length = name_bytes(rest);
-        if rest.first().is_some_and(u8::is_ascii_alphabetic) && !matches!(rest.get(length), Some(b':' | b'[')) {
-            let word = &self.text[self.at..=self.at + length];
-            // This word starts a longer token.
-            return if word == ".source_begin" { "" } else { word };
-        }
-        if let (Some(TokenKind::DotWord), word) = self.peek() { word } else { "" }
+        scan::dot_word(self.text, self.at)
     }
 
     /// Moves past a token of this length, and past the white space and comments after it.
-    #[inline(always)]
+    #[inline(never)]
     pub(crate) fn advance(&mut self, length: usize) {
+        self.advance_inline(length);
+    }
+
+    /// [`Parser::advance`], for the few loops in which the call would show.
+    #[inline(always)]
+    pub(crate) fn advance_inline(&mut self, length: usize) {
         self.token_end = self.at + length;
-        if self.skip_blanks(self.token_end) == Gap::MayStartTrivia {
+        let gap = scan::gap(self.text, self.token_end);
+        self.pass(gap);
+        if gap.may_precede_trivia {
             self.skip_trivia();
         }
     }
 
-    /// Moves to the token at `at`, which is on the same line as the one that ends at `token_end`.
     #[inline(always)]
-    pub(crate) fn jump(&mut self, token_end: usize, at: usize) {
-        (self.token_end, self.at, self.byte, self.line_feeds) = (token_end, at, self.byte_at(at), 0);
-    }
-
-    /// [`Parser::advance`], but faster if the white space after the token is exactly `gap`.
-    #[inline(always)]
-    pub(crate) fn advance_over<const N: usize>(&mut self, length: usize, gap: &[u8; N]) {
-        let end = self.at + length;
-        match self.text.as_bytes().get(end..=end + N) {
-            Some([found @ .., next]) if found == gap && GAPS[usize::from(*next)] == Gap::Ends => {
-                (self.token_end, self.at, self.byte) = (end, end + N, *next);
-                self.line_feeds = gap.iter().map(|&byte| u32::from(byte == b'\n')).sum();
-            }
-            _ => self.advance(length),
-        }
-    }
-
-    #[inline(always)]
-    fn skip_blanks(&mut self, mut at: usize) -> Gap {
-        let mut line_feeds = 0;
-        loop {
-            let byte = self.byte_at(at);
-            let gap = GAPS[usize::from(byte)];
-            if !matches!(gap, Gap::Blank | Gap::LineFeed) {
-                (self.at, self.byte, self.line_feeds) = (at, byte, line_feeds);
-                return gap;
-            }
-            line_feeds += u32::from(gap == Gap::LineFeed);
-            at += 1;
-        }
+    pub(crate) fn pass(&mut self, gap: Gap) {
+        (self.at, self.byte, self.line_feeds) = (gap.end, gap.next, gap.line_feeds);
     }
 
     /// Stops at a malformed comment or marker, so that whatever expects a token there reports it.
     #[inline(never)]
     fn skip_trivia(&mut self) {
-        while matches!(self.byte, b'/' | b'#') {
+        loop {
             let (start, spacing) = (self.at, self.spacing());
             let length = if self.ahead().starts_with(b"//") {
-                let length = line_length(self.ahead());
+                let length = scan::line_length(self.text, start);
                 let (text, origin) = (&self.text[start + 2..start + length], self.span(start, start + length));
                 push_with(&mut self.pending, || Node::placed(glue::comment_from_token(text).into(), origin, spacing));
                 length
@@ -208,7 +153,11 @@ impl<'a> Parser<'a> {
                 self.pending.push(Node::placed(trivia, self.span(start, start + length), spacing));
                 length
             };
-            self.skip_blanks(start + length);
+            let gap = scan::gap(self.text, start + length);
+            self.pass(gap);
+            if !gap.may_precede_trivia {
+                return;
+            }
         }
     }
 
@@ -233,7 +182,7 @@ impl<'a> Parser<'a> {
     /// The white space before the next token.
     #[inline]
     pub(crate) fn spacing(&self) -> Spacing {
-        match self.line_feeds {
+        match self.line_feeds.min(2) {
             0 => Spacing::SameLine,
             1 => Spacing::NewLine,
             _ => Spacing::BlankLine,
@@ -298,11 +247,7 @@ impl<'a> Parser<'a> {
     /// Moves past the next token if it is this word.
     #[inline]
     pub(crate) fn eat_word(&mut self, word: &str) -> bool {
-        let found = match self.ahead().strip_prefix(word.as_bytes()) {
-            None => false,
-            Some([b' ', ..]) => true,
-            Some(_) => self.peek().1.len() == word.len(),
-        };
+        let found = self.ahead().starts_with(word.as_bytes()) && self.word_length() == word.len();
         if found {
             self.advance(word.len());
         }
@@ -329,45 +274,62 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// The length of the identifier at the cursor, or 0.
-    #[inline(always)]
-    pub(crate) fn identifier_length(&self) -> usize {
-        let more = if starts_name(self.byte) { name_bytes(&self.ahead()[1..]) } else { return 0 };
-        if more > 0 || self.byte.is_ascii_alphabetic() { more + 1 } else { 0 }
-    }
-
-    /// The length of the name at the cursor, or 0.
-    #[inline(always)]
-    fn name_length(&self) -> usize {
-        match self.identifier_length() {
-            length if length == 0 || !self.byte.is_ascii_alphabetic() => length,
-            length if self.byte_at(self.at + length) == b'.' => self.dotted_length(&self.rest()[..length]),
-            length if Name::is_reserved(&self.rest()[..length]) => 0,
+    /// The length of the identifier, dot word or other token at the cursor.
+    #[inline(never)]
+    fn word_length(&self) -> usize {
+        match scan::identifier(self.text, self.at) {
+            0 if self.byte == b'.' => self.peek_dot_word().len(),
+            0 => self.peek().1.len(),
             length => length,
         }
     }
 
+    /// The length of the name at the cursor, or 0.
+    #[inline(always)]
+    pub(crate) fn name_length(&self) -> usize {
+        match scan::identifier(self.text, self.at) {
+            // Keywords and opcodes start with a letter.
+            length if length == 0 || self.byte < b'A' => length,
+            length => self.unreserved_length(length),
+        }
+    }
+
+    #[inline]
+    fn unreserved_length(&self, length: usize) -> usize {
+        if self.byte_at(self.at + length) == b'.' {
+            self.dotted_length(length)
+        } else if length >= "WARP_SZ".len() && self.is_reserved(length) {
+            0
+        } else {
+            length
+        }
+    }
+
+    #[inline(never)]
+    fn is_reserved(&self, length: usize) -> bool {
+        Name::is_reserved(&self.rest()[..length])
+    }
+
     /// An opcode such as `mul.lo` is one token to ptxas, and so can be a name.
     #[cold]
-    fn dotted_length(&self, first: &str) -> usize {
+    fn dotted_length(&self, first: usize) -> usize {
         let name = ptx_ast::ISA.longest_name(&self.rest()[..self.joined_length(Some(8))]).map(|(name, _)| name);
-        name.filter(|name| !name.contains(':')).map_or(if Name::is_reserved(first) { 0 } else { first.len() }, str::len)
+        name.filter(|name| !name.contains(':')).map_or(if self.is_reserved(first) { 0 } else { first }, str::len)
     }
 
     /// The length of the word at the cursor together with the modifiers that touch it, or the first few of those.
     pub(crate) fn joined_length(&self, most: Option<usize>) -> usize {
-        let mut length = self.peek().1.len();
+        let mut length = scan::identifier(self.text, self.at);
         for _ in 0..most.unwrap_or(usize::MAX) {
-            match (self.byte_at(self.at + length) == b'.').then(|| first_token(&self.rest()[length..])) {
-                Some((Some(TokenKind::DotWord), more)) => length += more,
-                _ => break,
+            match scan::dot_word(self.text, self.at + length).len() {
+                0 => break,
+                more => length += more,
             }
         }
         length
     }
 
     /// Takes the next `length` bytes as a name.
-    #[inline(always)]
     pub(crate) fn take_name(&mut self, length: usize) -> Name {
         let start = self.at;
         self.advance(length);
@@ -379,26 +341,28 @@ impl<'a> Parser<'a> {
         glue::name_from_token(self.text, start, length)
     }
 
-    /// Moves past the name at the cursor, if there is one, and gives its start and length.
-    ///
-    /// Callers make the [`Name`] where it will stay: copying one that was just written stalls the processor.
-    #[inline(never)]
-    pub(crate) fn pass_name(&mut self) -> Option<(u32, std::num::NonZeroU32)> {
-        let (start, length) = (self.at as u32, std::num::NonZeroU32::new(self.name_length() as u32)?);
-        self.advance(length.get() as usize);
-        Some((start, length))
-    }
-
+    /// Moves past the name at the cursor, if there is one.
     #[inline(always)]
-    pub(crate) fn try_name(&mut self) -> Option<Name> {
-        if !starts_name(self.byte) {
+    pub(crate) fn pass_name(&mut self) -> Option<PassedName> {
+        let name = PassedName { start: self.at, length: self.name_length() };
+        if name.length == 0 {
             return None;
         }
-        let (start, length) = self.pass_name()?;
-        Some(self.name_at(start as usize, length.get() as usize))
+        self.advance_inline(name.length);
+        Some(name)
     }
 
     #[inline(always)]
+    pub(crate) fn name_of(&self, name: PassedName) -> Name {
+        self.name_at(name.start, name.length)
+    }
+
+    #[inline(never)]
+    pub(crate) fn try_name(&mut self) -> Option<Name> {
+        self.pass_name().map(|name| self.name_of(name))
+    }
+
+    #[inline]
     pub(crate) fn name(&mut self) -> Result<Name> {
         self.try_name().ok_or_else(|| self.expected_name())
     }
@@ -409,8 +373,22 @@ impl<'a> Parser<'a> {
             return Err(self.error("a string can hold only ASCII characters"));
         }
         self.advance(text.len());
-        Ok(glue::unix_lines(&text[1..text.len() - 1]).into())
+        Ok(StringLiteral::new(&glue::unix_lines(&text[1..text.len() - 1])))
     }
+}
+
+/// A C string that was saved whole ends with NUL. One anywhere else is an error, as is a text that is too long.
+fn without_final_nul(text: &str, source: SourceId) -> Result<&str> {
+    if text.len() > MAX_INPUT {
+        return Err(Diagnostic::error(codes::LIMIT, Origin::Unknown, "the text is longer than 2 GiB").into());
+    }
+    let Some(nul) = memchr::memchr(0, text.as_bytes()) else { return Ok(text) };
+    if !text[nul..].trim_start_matches(['\0', '\r', '\n']).is_empty() {
+        let origin = Origin::Text(Span { source, start: nul as u32, end: nul as u32 + 1 });
+        let error = Diagnostic::error(codes::SYNTAX, origin, "a NUL byte cannot stand in PTX text");
+        return Err(error.with_help("this may be a binary file, or text saved as UTF-16 instead of UTF-8").into());
+    }
+    Ok(&text[..nul])
 }
 
 /// Reads `#line N "file"` or `# N "file" flags`.

@@ -57,7 +57,7 @@ impl Parser<'_> {
         let lines = token.split_once('\n').filter(|(first, _)| first.trim_ascii_end() == ".source_begin");
         let (_, lines) = lines.ok_or_else(|| self.error("`.source_begin` must end its line"))?;
         self.advance(token.len());
-        Ok(ptx_ast::glue::unix_lines(&lines[..lines.rfind('\n').map_or(0, |end| end + 1)]))
+        Ok(ptx_ast::glue::unix_lines(&lines[..lines.rfind('\n').map_or(0, |end| end + 1)]).into())
     }
 
     pub(crate) fn metadata_section(&mut self) -> Result<MetadataSection> {

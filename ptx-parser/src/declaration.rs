@@ -5,7 +5,7 @@ use ptx_ast::{
     ThinVec, Type, Variable, Vector,
 };
 
-use crate::cursor::Parser;
+use crate::cursor::{Parser, push_with};
 use crate::error::Result;
 
 pub(crate) fn linkage(word: &str) -> Option<Linkage> {
@@ -13,6 +13,7 @@ pub(crate) fn linkage(word: &str) -> Option<Linkage> {
 }
 
 /// The state space that a declaration names with this word. Those with `::` are for instructions only.
+#[inline(always)]
 fn declared_space(word: &str) -> Option<StateSpace> {
     Some(match word {
         ".reg" => StateSpace::Reg,
@@ -26,11 +27,12 @@ fn declared_space(word: &str) -> Option<StateSpace> {
     })
 }
 
+#[inline]
 pub(crate) fn starts_storage(word: &str) -> bool {
     declared_space(word).is_some() || matches!(word, ".align" | ".attribute")
 }
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
     /// Moves past `word`, which is next, if it is a linkage.
     pub(crate) fn linkage(&mut self, word: &str) -> Option<Linkage> {
         linkage(word).inspect(|linkage| self.advance(linkage.as_str().len()))
@@ -43,19 +45,25 @@ impl Parser<'_> {
     }
 
     /// Moves past the word of a state space, and gives its bank.
+    #[inline(always)]
     fn take_space(&mut self, word: &str) -> Result<Option<u32>> {
-        let bank = word.strip_prefix(".const[").map(|rest| rest.trim_end_matches(']').parse()).transpose();
-        let bank = bank.map_err(|_| self.error("this bank does not fit in 32 bits"))?;
+        let bank = word.strip_prefix(".const[").map(|rest| self.bank(rest)).transpose()?;
         self.advance(word.len());
         Ok(bank)
     }
 
-    pub(crate) fn storage(&mut self) -> Result<Storage> {
+    #[cold]
+    fn bank(&self, number: &str) -> Result<u32> {
+        number.trim_end_matches(']').parse().map_err(|_| self.error("this bank does not fit in 32 bits"))
+    }
+
+    /// What a declaration or parameter starts with. `word` is the dot word at the cursor.
+    #[inline(always)]
+    pub(crate) fn storage(&mut self, mut word: &'a str) -> Result<Storage> {
         let (mut space, mut bank, mut align, mut attributes) = (None, None, None, ThinVec::new());
-        let mut word = self.peek_dot_word();
         loop {
-            if let (None, found @ Some(_)) = (space, declared_space(word)) {
-                (space, bank) = (found, self.take_space(word)?);
+            if let Some(found) = space.is_none().then(|| declared_space(word)).flatten() {
+                (space, bank) = (Some(found), self.take_space(word)?);
             } else if word == ".align" {
                 self.advance(word.len());
                 // The largest counts, but a bad one must stay for the checker to see.
@@ -112,32 +120,37 @@ impl Parser<'_> {
         self.expect(b')')
     }
 
-    pub(crate) fn declaration(&mut self, linkage: Option<Linkage>) -> Result<Declaration> {
-        let storage = self.storage()?;
+    /// `word` is the dot word at the cursor.
+    pub(crate) fn declaration(&mut self, linkage: Option<Linkage>, word: &'a str) -> Result<Declaration> {
+        let storage = self.storage(word)?;
         // ptxas takes a declaration of nothing.
-        let mut variables = if self.byte == b';' { Vec::new() } else { vec![self.variable()?] };
-        while self.eat(b',') {
-            variables.push(self.variable()?);
+        let (mut variables, mut more) = (Vec::with_capacity(1), self.byte != b';');
+        while more {
+            let name = self.pass_name().ok_or_else(|| self.expected_name())?;
+            let range = self.range()?;
+            push_with(&mut variables, || Variable { range, ..Variable::new(self.name_of(name)) });
+            if let (None, b'[' | b'=', Some(variable)) = (range, self.byte, variables.last_mut()) {
+                self.dimensions_and_initializer(variable)?;
+            }
+            more = self.eat(b',');
         }
         self.expect(b';')?;
         Ok(Declaration { linkage, storage, variables })
     }
 
-    fn variable(&mut self) -> Result<Variable> {
-        let mut variable = Variable::new(self.name()?);
-        variable.range = self.range()?;
-        if variable.range.is_none() {
-            while self.byte == b'[' {
-                variable.dimensions.push(self.dimension(variable.dimensions.is_empty())?);
-            }
-            if self.eat(b'=') {
-                variable.initializer = Some(self.initializer()?);
-            }
+    #[inline(never)]
+    fn dimensions_and_initializer(&mut self, variable: &mut Variable) -> Result<()> {
+        while self.byte == b'[' {
+            variable.dimensions.push(self.dimension(variable.dimensions.is_empty())?);
         }
-        Ok(variable)
+        if self.eat(b'=') {
+            variable.initializer = Some(self.initializer()?);
+        }
+        Ok(())
     }
 
     /// `<count>`, if that is next.
+    #[inline]
     pub(crate) fn range(&mut self) -> Result<Option<u32>> {
         if !self.eat(b'<') {
             return Ok(None);
@@ -197,21 +210,20 @@ impl Parser<'_> {
         let mut list = Initializer::default();
         let mut more = self.byte != b'}';
         while more {
-            if let Initializer::Bytes(bytes) = &mut list
-                && let Some((byte @ 0..=255, length)) = self.peek_small()
-                && self.byte_at(self.at + length) == b','
-            {
-                bytes.push(byte as u8);
-                self.advance(length + 1);
-                continue;
+            match (self.lone_decimal(), &mut list) {
+                (Some(byte @ 0..=255), Initializer::Bytes(bytes)) => bytes.push(byte as u8),
+                (Some(value), _) => list.push(Initializer::Const(value.into())),
+                (None, _) => match self.initializer()? {
+                    Initializer::Address(field) if self.byte == b'=' && list == Initializer::default() => {
+                        return self.fields(*field);
+                    }
+                    element => list.push(element),
+                },
             }
-            match self.initializer()? {
-                Initializer::Address(field) if self.byte == b'=' && list == Initializer::default() => {
-                    return self.fields(*field);
-                }
-                element => list.push(element),
+            more = self.byte == b',';
+            if more {
+                self.advance_inline(1);
             }
-            more = self.eat(b',');
         }
         self.expect(b'}')?;
         match &mut list {

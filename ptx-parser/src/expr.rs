@@ -2,31 +2,48 @@
 
 use ptx_ast::glue::{float_from_token, integer_from_token};
 use ptx_ast::lexer::TokenKind;
-use ptx_ast::{BinaryOp, Expr, Float, Integer, UnaryOp};
+use ptx_ast::lexer::scan;
+use ptx_ast::{BinaryOp, Expr, Float, FloatKind, Integer, UnaryOp};
 
 use crate::cursor::Parser;
 use crate::error::Result;
 
-impl<'a> Parser<'a> {
-    /// The value and length of the next token, if it is a plain decimal integer of up to nine digits.
-    #[inline(always)]
-    pub(crate) fn peek_small(&self) -> Option<(u32, usize)> {
-        small_decimal(self.ahead())
-    }
+/// Whether an expression cannot go on with this byte.
+#[inline(always)]
+fn ends_expression(byte: u8) -> bool {
+    matches!(byte, b',' | b';' | b']' | b'}' | b')')
+}
 
-    /// Like [`Parser::peek_small`], but only if one of `ends` follows directly, so that it is a whole expression.
+impl<'a> Parser<'a> {
+    /// Moves past a small decimal integer that is a whole expression, as most are.
     #[inline(always)]
-    pub(crate) fn lone_small(&mut self, ends: [u8; 2]) -> Option<u32> {
-        let (value, length) = self.peek_small().filter(|(_, length)| ends.contains(&self.byte_at(self.at + length)))?;
-        self.advance(length);
+    pub(crate) fn lone_decimal(&mut self) -> Option<u32> {
+        let (value, length) = scan::small_decimal(self.text, self.at)?;
+        let gap = scan::gap(self.text, self.at + length);
+        if !ends_expression(gap.next) {
+            return None;
+        }
+        self.token_end = self.at + length;
+        self.pass(gap);
         Some(value)
     }
 
+    /// Moves past a small decimal integer, if one is next.
+    #[inline(always)]
+    pub(crate) fn try_decimal_inline(&mut self) -> Option<u32> {
+        let (value, length) = scan::small_decimal(self.text, self.at)?;
+        self.advance_inline(length);
+        Some(value)
+    }
+
+    #[inline(never)]
+    pub(crate) fn try_decimal(&mut self) -> Option<u32> {
+        self.try_decimal_inline()
+    }
+
     /// An integer literal without a sign, if one is next.
-    #[inline]
     pub(crate) fn try_integer(&mut self) -> Result<Option<Integer>> {
-        if let Some((value, length)) = self.peek_small() {
-            self.advance(length);
+        if let Some(value) = self.try_decimal() {
             return Ok(Some(value.into()));
         }
         match self.byte.is_ascii_digit().then(|| self.peek()) {
@@ -54,9 +71,7 @@ impl<'a> Parser<'a> {
     /// The number in a directive: a literal or `WARP_SZ`, but no expression.
     #[inline(always)]
     pub(crate) fn number<T: TryFrom<u64> + From<u32>>(&mut self) -> Result<T> {
-        let Some((value, length)) = self.peek_small() else { return self.any_number() };
-        self.advance_over(length, b" ");
-        Ok(value.into())
+        self.try_decimal().map_or_else(|| self.any_number(), |value| Ok(value.into()))
     }
 
     #[inline(never)]
@@ -78,13 +93,17 @@ impl<'a> Parser<'a> {
         Ok(float)
     }
 
-    #[inline]
     pub(crate) fn expr(&mut self) -> Result<Expr> {
-        let first = match self.peek_number() {
-            Some((TokenKind::Integer, text)) => Expr::Int(self.take_integer(text)?),
-            // A `0f` literal is a whole expression: no operator may follow it.
-            Some((_, text)) if is_single(text) => return self.take_float(text).map(Expr::Float),
-            _ => self.unary()?,
+        let first = match scan::hexadecimal_float(self.text, self.at) {
+            Some((float, length)) => {
+                self.advance(length);
+                // A `0f` literal is a whole expression: no operator may follow it.
+                if float.kind() == FloatKind::Single {
+                    return Ok(Expr::Float(float));
+                }
+                Expr::Float(float)
+            }
+            None => self.unary()?,
         };
         self.expr_from(first)
     }
@@ -92,7 +111,7 @@ impl<'a> Parser<'a> {
     /// The rest of an expression whose leftmost operand has been read.
     #[inline]
     pub(crate) fn expr_from(&mut self, first: Expr) -> Result<Expr> {
-        if matches!(self.byte, b',' | b';' | b']' | b'}' | b')') { Ok(first) } else { self.conditional(first) }
+        if ends_expression(self.byte) { Ok(first) } else { self.conditional(first) }
     }
 
     fn conditional(&mut self, first: Expr) -> Result<Expr> {
@@ -120,7 +139,7 @@ impl<'a> Parser<'a> {
     /// Whether a binary operator is next.
     #[inline]
     pub(crate) fn is_at_operator(&self) -> bool {
-        !matches!(self.byte, b',' | b';' | b')' | b'}') && BinaryOp::new(self.peek().1).is_some()
+        !ends_expression(self.byte) && BinaryOp::new(self.peek().1).is_some()
     }
 
     #[inline]
@@ -176,6 +195,9 @@ impl<'a> Parser<'a> {
     }
 
     fn primary(&mut self) -> Result<Expr> {
+        if let Some(value) = self.try_decimal() {
+            return Ok(value.into());
+        }
         match self.peek_number() {
             Some((TokenKind::Integer, text)) => self.take_integer(text).map(Expr::Int),
             Some((_, text)) if is_single(text) => Err(self.error("a `0f` literal takes no sign and no operator")),
@@ -184,21 +206,6 @@ impl<'a> Parser<'a> {
             None => Err(self.expected_constant()),
         }
     }
-}
-
-/// See [`Parser::peek_small`].
-#[inline(always)]
-pub(crate) fn small_decimal(text: &[u8]) -> Option<(u32, usize)> {
-    let chunk = text.first_chunk::<10>()?;
-    let mut value = 0;
-    for (length, &byte) in chunk.iter().enumerate() {
-        if !byte.is_ascii_digit() {
-            let is_plain = length == 1 || length > 1 && chunk[0] != b'0';
-            return (is_plain && (byte < b'.' || matches!(byte, b';' | b']' | b'}' | b'>'))).then_some((value, length));
-        }
-        value = u32::wrapping_mul(value, 10).wrapping_add(u32::from(byte - b'0'));
-    }
-    None
 }
 
 fn is_single(literal: &str) -> bool {

@@ -25,20 +25,22 @@ impl Parser<'_> {
     pub(crate) fn function(&mut self, linkage: Option<Linkage>) -> Result<Function> {
         let mut function = self.function_head(linkage)?;
         let needs_body = function.is_kernel() && !function.signature.directives.is_empty();
-        let next = self.peek_dot_word();
-        // The `;` of a `.func` prototype may be left out.
-        let ends_here = !function.is_kernel()
-            && (self.at_end()
-                || self.is_at_dwarf_line()
-                || self.byte == b'.' && self.is_at_lone_type()
-                || next == ".pragma"
-                || crate::recovery::starts_item(next));
         if self.byte == b'{' {
             function.body = Some(self.body()?);
-        } else if needs_body || !(ends_here || self.eat(b';')) {
+        } else if needs_body || !(self.eat(b';') || !function.is_kernel() && self.is_at_item_or_end()) {
             return Err(self.expected_directive(if needs_body { "`{`" } else { "`{` or `;`" }, DIRECTIVES));
         }
         Ok(function)
+    }
+
+    /// The `;` of a `.func` prototype may be left out before these.
+    fn is_at_item_or_end(&mut self) -> bool {
+        let next = self.peek_dot_word();
+        self.at_end()
+            || self.is_at_dwarf_line()
+            || self.is_at_lone_type()
+            || next == ".pragma"
+            || crate::recovery::starts_item(next)
     }
 
     pub(crate) fn function_head(&mut self, linkage: Option<Linkage>) -> Result<Function> {
@@ -62,11 +64,12 @@ impl Parser<'_> {
             Some(parameters) => signature.parameters = parameters,
             None => signature.omits_parameters = true,
         }
-        loop {
+        while self.byte == b'.' {
             let (start, spacing) = (self.at, self.spacing());
-            let Some(directive) = self.function_directive(kind)? else { return Ok(()) };
+            let Some(directive) = self.function_directive(kind)? else { break };
             signature.directives.push(Node::placed(directive, self.since(start), spacing));
         }
+        Ok(())
     }
 
     /// A list in parentheses, if one is next.
@@ -74,8 +77,8 @@ impl Parser<'_> {
         if !self.eat(b'(') {
             return Ok(None);
         }
-        let mut parameters = Vec::new();
         let mut more = self.byte != b')';
+        let mut parameters = Vec::with_capacity(if more { self.guess_parameter_count() } else { 0 });
         while more {
             let mut parameter = self.node(Self::parameter)?;
             more = self.eat(b',');
@@ -86,10 +89,17 @@ impl Parser<'_> {
         Ok(Some(parameters))
     }
 
+    /// One more than the commas before the next `)`, if that is near.
+    fn guess_parameter_count(&self) -> usize {
+        const NEAR: usize = 4096;
+        let near = &self.ahead()[..self.ahead().len().min(NEAR)];
+        1 + memchr::memchr(b')', near).map_or(0, |end| memchr::memchr_iter(b',', &near[..end]).count())
+    }
+
     fn parameter(&mut self) -> Result<Parameter> {
         let mut leading_trivia = ThinVec::new();
         self.flush_trivia(&mut leading_trivia, std::convert::identity);
-        let storage = self.storage()?;
+        let storage = self.storage(self.peek_dot_word())?;
         let mut pointer = None;
         if self.byte == b'.' {
             let ptr = self.eat_word(".ptr");

@@ -1,6 +1,7 @@
 //! Instructions: looks the mnemonic up, reads the operands, and picks the generated parser.
 
 use ptx_ast::glue::Parse;
+use ptx_ast::lexer::scan;
 use ptx_ast::lexer::tokenize;
 use ptx_ast::tables::{Mismatch, Presence, Word, quoted};
 use ptx_ast::{Diagnostic, ISA, Instruction, Mnemonic, Name, Operand, UnknownInstruction};
@@ -33,18 +34,18 @@ impl<'a> Parser<'a> {
     #[inline(always)]
     pub(crate) fn head(&mut self) -> Result<Head> {
         let start = self.at;
-        // A mnemonic that was seen before needs no lexing. Compilers start their labels with `$`.
-        let (known, length) = match if self.byte == b'$' { None } else { self.workspace.recognize(self.ahead()) } {
+        // A mnemonic that was seen before needs no lexing.
+        let (known, length) = match self.workspace.recognize(self.ahead()) {
             Some((index, length)) => (Some(index), length),
             None => (None, self.head_length()?),
         };
-        self.advance_over(length, b" \t");
+        self.advance_inline(length);
         Ok(Head { start, length, known })
     }
 
     #[inline(never)]
     fn head_length(&self) -> Result<usize> {
-        match self.identifier_length() {
+        match scan::identifier(self.text, self.at) {
             0 => Err(self.expected("an instruction, a label or a directive")),
             length if self.byte_at(self.at + length) == b'.' => Ok(self.joined_length(None)),
             length => Ok(length),
@@ -82,9 +83,10 @@ impl<'a> Parser<'a> {
             Ok(index) => index,
             Err(failure) => return self.unknown_instruction(head, &failure.0, Vec::new(), failure.1),
         };
+        let parentheses = self.workspace.resolved(index).0.parentheses;
         let count = match self.byte {
             b';' | 0 => 0,
-            _ => self.operands(index).map_err(|error| self.bad_operands(head, index, error))?,
+            _ => self.operands(parentheses).map_err(|error| self.bad_operands(head, index, error))?,
         };
 
         let (Resolved { mnemonic, layouts, parse, dropped, .. }, parts) = self.workspace.resolved(index);

@@ -1,6 +1,6 @@
 //! What stands at module scope.
 
-use ptx_ast::lexer::TokenKind;
+use ptx_ast::lexer::scan;
 use ptx_ast::{Alias, Item, ItemKind, Node, Pragma, Target, TargetEntry, Version};
 
 use crate::cursor::Parser;
@@ -31,8 +31,8 @@ pub(crate) const DIRECTIVES: &[&str] = &[
 impl Parser<'_> {
     /// Appends all items.
     pub(crate) fn module(&mut self, items: &mut Vec<Item>) -> Result<()> {
-        // Enough for a header with its comments, and a kernel.
-        items.reserve_exact(12);
+        // Enough for the first comments, a header, and a kernel with a comment.
+        items.reserve_exact(self.pending.len() + 5);
         loop {
             self.flush_trivia(items, ItemKind::Trivia);
             if self.at_end() {
@@ -54,18 +54,18 @@ impl Parser<'_> {
             let linkage = this.linkage(first);
             Ok(match (if linkage.is_some() { this.peek_dot_word() } else { first }, linkage) {
                 (".entry" | ".func", _) => this.function(linkage)?.into(),
-                (word, _) if starts_storage(word) || this.is_at_lone_type() => this.declaration(linkage)?.into(),
-                (_, Some(_)) => return Err(this.expected_directive("`.entry`, `.func` or a state space", DIRECTIVES)),
-                (".version", _) => this.version()?.into(),
-                (".target", _) => this.target()?.into(),
-                (word @ ".address_size", _) => {
+                (".version", None) => this.version()?.into(),
+                (".target", None) => this.target()?.into(),
+                (word @ ".address_size", None) => {
                     this.advance(word.len());
                     ItemKind::AddressSize(this.number()?)
                 }
+                (".file", None) => this.file()?.into(),
+                (".section", None) => this.section()?.into(),
+                (word, _) if starts_storage(word) || this.is_at_lone_type() => this.declaration(linkage, word)?.into(),
+                (_, Some(_)) => return Err(this.expected_directive("`.entry`, `.func` or a state space", DIRECTIVES)),
                 (".alias", _) => this.alias()?.into(),
                 (".pragma", _) => this.pragma()?.into(),
-                (".file", _) => this.file()?.into(),
-                (".section", _) => this.section()?.into(),
                 (".nv_intermediate_source_section", _) => ItemKind::IntermediateSource(this.intermediate_source()?),
                 (".metadata_section", _) => ItemKind::Metadata(this.metadata_section()?),
                 _ if this.is_at_dwarf_line() => this.dwarf_lines()?.into(),
@@ -78,7 +78,7 @@ impl Parser<'_> {
         let start = self.at;
         self.advance(".version".len());
         // To ptxas, the directive and its number are one token.
-        if !self.text[self.token_end..self.at].trim_matches([' ', '\t']).is_empty() {
+        if !self.text.as_bytes()[self.token_end..self.at].iter().all(|byte| matches!(byte, b' ' | b'\t')) {
             return Err(self.error_since(start, "the number must follow `.version` directly, on the same line"));
         }
         let (_, text) = self.peek();
@@ -89,12 +89,12 @@ impl Parser<'_> {
 
     pub(crate) fn target(&mut self) -> Result<Target> {
         self.advance(".target".len());
-        let entry = |this: &mut Self| match this.peek() {
-            (Some(TokenKind::Identifier), text) => {
+        let entry = |this: &mut Self| match &this.rest()[..scan::identifier(this.text, this.at)] {
+            "" => Err(this.expected("a target such as `sm_90`")),
+            text => {
                 this.advance(text.len());
                 Ok(TargetEntry::new(text))
             }
-            _ => Err(this.expected("a target such as `sm_90`")),
         };
         Ok(Target { entries: self.separated(entry)? })
     }

@@ -193,11 +193,12 @@ impl Options {
         parse: impl FnOnce(&mut Parser<'a>) -> error::Result<T>,
     ) -> Result<T, ParseError> {
         let source = SourceId::fresh();
-        let result = Parser::new(text, source, self).and_then(|mut parser| {
+        let read = || {
+            let mut parser = Parser::new(text, source, self)?;
             let value = parse(&mut parser)?;
             if parser.at_end() { Ok(value) } else { Err(parser.expected("the end of the text")) }
-        });
-        result.map_err(|diagnostic| ParseError::new(diagnostic, text, source))
+        };
+        read().map_err(|diagnostic| ParseError::new(diagnostic, text, source))
     }
 }
 

@@ -1,7 +1,6 @@
 //! Operands.
 
-use ptx_ast::glue::{Parts, name_from_window};
-use ptx_ast::lexer::name_bytes;
+use ptx_ast::glue::Parts;
 use ptx_ast::tables::MAX_OPERANDS;
 use ptx_ast::{Address, Element, Name, Offset, Operand, Select, ThinVec, UnaryOp};
 
@@ -19,68 +18,55 @@ pub(crate) enum Parentheses {
 
 impl Parser<'_> {
     /// Reads an instruction's operands into the empty workspace and gives their number.
-    #[inline(always)]
-    pub(crate) fn operands(&mut self, mnemonic: u32) -> Result<usize> {
-        let mut count = 0;
-        loop {
-            // Most operands are a register and `, `, which need none of the cursor's general steps.
-            let (mut at, bytes) = (self.at, self.text.as_bytes());
-            while count < MAX_OPERANDS
-                && let Some(chunk @ [b'%', ..]) = bytes.get(at..at + 17)
-                && let length @ 2..=Name::INLINE = 1 + name_bytes(&chunk[1..])
-                && let Some(&window) = chunk.first_chunk()
-                && let [end @ b';', _, _] | [end @ b',', b' ', b'%'..=b'.' | b'0'..] =
-                    [chunk[length], chunk[length + 1], chunk[length + 2]]
-            {
-                let name = name_from_window(u128::from_le_bytes(window), length);
-                Parts::fill(&mut self.workspace.parts.operands[count], Operand::Name(name));
-                count += 1;
-                if end == b';' {
-                    self.jump(at + length, at + length);
-                    return Ok(count);
-                }
-                at += length + 2;
+    #[inline(never)]
+    pub(crate) fn operands(&mut self, parentheses: Parentheses) -> Result<usize> {
+        for index in 0..MAX_OPERANDS {
+            self.operand_into(index, parentheses)?;
+            if self.byte != b',' {
+                return Ok(index + 1);
             }
-            if at != self.at {
-                self.jump(at - 1, at);
-            }
-            self.operand_into(count, mnemonic)?;
-            count += 1;
-            if !self.eat(b',') {
-                return Ok(count);
-            }
+            self.advance_inline(1);
         }
+        self.workspace.surplus = self.separated(|this| this.operand(parentheses))?;
+        Ok(MAX_OPERANDS + self.workspace.surplus.len())
     }
 
-    /// Builds the commonest operands in their place, and leaves the others to [`Parser::operand`].
-    #[inline(never)]
-    fn operand_into(&mut self, index: usize, mnemonic: u32) -> Result<()> {
-        if index < MAX_OPERANDS && self.byte == b'[' {
-            return self.bracketed(|this, operand| Parts::fill(&mut this.workspace.parts.operands[index], operand));
-        } else if index < MAX_OPERANDS
-            && let Some(value) = self.lone_small([b',', b';'])
-        {
-            Parts::fill(&mut self.workspace.parts.operands[index], value.into());
-            return Ok(());
-        }
-        let parentheses = self.workspace.resolved(mnemonic).0.parentheses;
-        let operand = self.operand(parentheses)?;
-        match self.workspace.parts.operands.get_mut(index) {
-            Some(place) => Parts::fill(place, operand),
-            None => self.workspace.surplus.push(operand),
+    /// [`Parser::operand`], into the workspace. Copying a value that was just built would stall the processor.
+    #[inline(always)]
+    fn operand_into(&mut self, index: usize, parentheses: Parentheses) -> Result<()> {
+        if let length @ 1.. = self.name_length() {
+            self.put(index, Operand::Name(self.name_at(self.at, length)));
+            self.advance_inline(length);
+            if !matches!(self.byte, b',' | b';')
+                && let Operand::Name(name) = self.workspace.parts.operand(index)
+            {
+                let operand = self.after_name(name)?;
+                self.put(index, operand);
+            }
+        } else if self.byte == b'[' {
+            self.bracketed(|this, operand| this.put(index, operand))?;
+        } else if let Some(value) = self.lone_decimal() {
+            self.put(index, Operand::Int(value.into()));
+        } else {
+            let operand = self.unnamed_operand(parentheses)?;
+            self.put(index, operand);
         }
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
+    fn put(&mut self, index: usize, operand: Operand) {
+        Parts::fill(&mut self.workspace.parts.operands[index], operand);
+    }
+
     pub(crate) fn operand(&mut self, parentheses: Parentheses) -> Result<Operand> {
         match self.try_name() {
-            Some(name) if matches!(self.byte, b',' | b';') => Ok(Operand::Name(name)),
             Some(name) => self.after_name(name),
             None => self.unnamed_operand(parentheses),
         }
     }
 
+    #[inline(never)]
     fn after_name(&mut self, name: Name) -> Result<Operand> {
         if self.eat(b'+') {
             Ok(Operand::Offset(Box::new(Offset { name, offset: self.expr()? })))
@@ -98,6 +84,7 @@ impl Parser<'_> {
         }
     }
 
+    #[inline(never)]
     fn unnamed_operand(&mut self, parentheses: Parentheses) -> Result<Operand> {
         match self.byte {
             b'[' => self.bracketed(|_, operand| operand),
@@ -124,10 +111,9 @@ impl Parser<'_> {
     }
 
     /// The name, with the selector that follows it if one does.
-    #[inline]
     fn selected(&mut self, name: Name) -> Operand {
         match self.peek_dot_word() {
-            word if word.is_empty() || word.contains([':', '[']) => Operand::Name(name),
+            word if word.is_empty() || word.bytes().any(|byte| matches!(byte, b':' | b'[')) => Operand::Name(name),
             word => Operand::Select(Box::new(Select { name, selector: self.take_name(word.len()) })),
         }
     }
@@ -144,7 +130,6 @@ impl Parser<'_> {
     }
 
     /// A name, `_` or a constant.
-    #[inline]
     fn plain_operand(&mut self) -> Result<Operand> {
         match self.try_name() {
             Some(name) => Ok(Operand::Name(name)),
@@ -157,10 +142,11 @@ impl Parser<'_> {
         self.advance(1);
         let mut elements = ThinVec::with_capacity(4);
         loop {
-            elements.push(match self.plain_operand()? {
-                Operand::Name(name) if self.byte == b'.' => self.selected(name),
-                element => element,
-            });
+            match self.pass_name() {
+                Some(name) if self.byte == b'.' => elements.push(self.selected(self.name_of(name))),
+                Some(name) => elements.push(Operand::Name(self.name_of(name))),
+                None => elements.push(self.plain_operand()?),
+            }
             if !self.eat(b',') {
                 self.expect(b'}')?;
                 return Ok(Operand::Vector(elements));
@@ -188,27 +174,26 @@ impl Parser<'_> {
     }
 
     /// An address, or several operands in square brackets.
-    #[inline(always)]
-    fn bracketed<T>(&mut self, finish: impl FnOnce(&mut Self, Operand) -> T) -> Result<T> {
-        self.advance(1);
+    #[inline(never)]
+    fn bracketed<T>(&mut self, keep: impl FnOnce(&mut Self, Operand) -> T) -> Result<T> {
+        self.advance_inline(1);
         let mut address = Box::new(Address { base: None, offset: None, unified: false });
-        if let Some(base) = self.try_name() {
-            address.base = Some(base);
+        if let Some(base) = self.pass_name() {
+            Parts::fill(&mut address.base, Some(self.name_of(base)));
         }
         self.address_offset(&mut address)?;
-        let first = match &mut *address {
-            Address { base: Some(name), offset: None, .. } if self.byte == b',' => name.clone().into(),
-            Address { base: None, offset: Some(constant), .. } if self.byte == b',' => constant.clone().into(),
-            plain => {
-                self.close_address(plain)?;
-                return Ok(finish(self, Operand::Address(address)));
-            }
-        };
-        self.tuple(first).map(|tuple| finish(self, tuple))
+        if self.byte == b',' && (address.base.is_none() || address.offset.is_none()) {
+            return self.tuple(*address).map(|tuple| keep(self, tuple));
+        }
+        self.close_address(&mut address)?;
+        Ok(keep(self, Operand::Address(address)))
     }
 
-    fn tuple(&mut self, first: Operand) -> Result<Operand> {
-        let mut parts = ThinVec::from([first]);
+    /// The rest of a tuple, whose first part has been read as an address with only a base or only an offset.
+    #[inline(never)]
+    fn tuple(&mut self, first: Address) -> Result<Operand> {
+        let mut parts: ThinVec<_> =
+            first.base.map(Operand::Name).or(first.offset.map(Operand::from)).into_iter().collect();
         while self.eat(b',') {
             parts.push(if self.byte == b'{' { self.vector()? } else { self.plain_operand()? });
         }
@@ -220,8 +205,8 @@ impl Parser<'_> {
     #[inline(always)]
     fn address_offset(&mut self, address: &mut Address) -> Result<()> {
         if address.base.is_none() || self.eat(b'+') {
-            match self.lone_small([b']'; 2]) {
-                Some(offset) => address.offset = Some(offset.into()),
+            match self.lone_decimal() {
+                Some(offset) => Parts::fill(&mut address.offset, Some(offset.into())),
                 None => address.offset = Some(self.expr()?),
             }
         }

@@ -3,7 +3,7 @@
 use ptx_ast::lexer::TokenKind;
 use ptx_ast::{Diagnostic, Invalid, Name};
 
-use crate::cursor::{Parser, starts_name};
+use crate::cursor::Parser;
 use crate::declaration::starts_storage;
 use crate::error::{Result, codes};
 use crate::mistakes::Cause;
@@ -129,7 +129,7 @@ impl<'a> Parser<'a> {
             }
             // Stray statements, as after one `}` too many, are one fault rather than one each.
             let is_last = self.byte == b';' && braces == 0;
-            self.skip_token((braces == 0 && starts_name(self.byte)).then_some(&mut names));
+            self.skip_token((braces == 0).then_some(&mut names));
             let word = if braces == 0 && (is_last || self.line_feeds > 0) { self.peek_dot_word() } else { "" };
             if self.at_end() || self.at >= fault && crate::item::DIRECTIVES.contains(&word) {
                 return Ok(Invalid { names });

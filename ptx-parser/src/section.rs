@@ -1,10 +1,10 @@
 //! DWARF data, in a `.section` or in `@@DWARF` lines.
 
+use ptx_ast::lexer::scan;
 use ptx_ast::{Datum, Integer, Name, Node, Section, SectionEntry, Spacing, Type};
 
 use crate::cursor::Parser;
 use crate::error::Result;
-use crate::expr::small_decimal;
 use crate::keywords::is_keyword;
 
 const DWARF: &str = "@@DWARF";
@@ -19,6 +19,7 @@ struct Run {
 }
 
 /// The type of a row. ptxas also takes three of an assembler's names for them.
+#[inline]
 fn data_type(word: &str) -> Option<Type> {
     match word {
         ".b8" | ".byte" => Some(Type::B8),
@@ -48,6 +49,7 @@ impl Parser<'_> {
         Ok(self.take_name(word.len()))
     }
 
+    #[inline(never)]
     pub(crate) fn section(&mut self) -> Result<Section> {
         self.advance(".section".len());
         let name = self.section_name()?;
@@ -62,9 +64,7 @@ impl Parser<'_> {
                 entries.shrink_to_fit();
                 return Ok(Section { name, entries });
             }
-            self.add_entry(&mut run, &mut entries, |this, packed| {
-                if this.plain_rows(packed) { Ok(None) } else { this.section_entry(packed) }
-            })?;
+            self.add_entry(&mut run, &mut entries, Self::section_entry)?;
         }
     }
 
@@ -144,61 +144,31 @@ impl Parser<'_> {
         }
     }
 
-    /// Packs the rows ahead that are written as compilers write them, which is millions in a debug build.
-    #[inline(never)]
-    fn plain_rows(&mut self, packed: &mut Vec<Datum>) -> bool {
-        let bytes = self.text.as_bytes();
-        let (mut at, mut end, mut count) = (self.at, self.at, packed.len());
-        'rows: loop {
-            at += usize::from(bytes.get(at) == Some(&b'\t'));
-            let (ty, length) = match bytes[at..] {
-                [b'.', b'b', b'8', b' ', ..] => (Type::B8, 4),
-                [b'.', b'b', b'3', b'2', b' ', ..] => (Type::B32, 5),
-                _ => break,
-            };
-            at += length;
-            while let Some((value, length)) = small_decimal(&bytes[at..]) {
-                packed.push(Datum { ty, continues_row: packed.len() > count, value });
-                at += length + 1;
-                match bytes[at - 1..] {
-                    [b',', ..] => {}
-                    // A row could go on with a comma on the next line.
-                    [b'\n', b'.', ..] | [b'\n', b'\t', b'.', ..] => {
-                        (end, count) = (at - 1, packed.len());
-                        continue 'rows;
-                    }
-                    _ => break,
-                }
-            }
-            break;
-        }
-        packed.truncate(count);
-        let found = end > self.at;
-        if found {
-            self.advance(end - self.at);
-        }
-        found
-    }
-
     /// A label or a row. A row that can be packed is appended to `packed` instead.
-    #[inline]
+    #[inline(always)]
     fn section_entry(&mut self, packed: &mut Vec<Datum>) -> Result<Option<SectionEntry>> {
-        let word = self.peek_dot_word();
+        let word = scan::dot_word(self.text, self.at);
         let Some(ty) = data_type(word) else {
             let label =
                 self.try_name().ok_or_else(|| self.expected("a label, `.b8`, `.b16`, `.b32`, `.b64` or `}`"))?;
             self.expect(b':')?;
             return Ok(Some(SectionEntry::Label(label)));
         };
-        self.advance(word.len());
+        self.advance_inline(word.len());
         if !self.byte.is_ascii_digit() && self.byte != b'-' {
             return self.section_address(ty).map(Some);
         }
         let first = packed.len();
         loop {
-            let integer = self.signed_integer()?;
-            let Some(Ok(value)) = integer.as_plain_decimal().map(u32::try_from) else {
-                return self.unpacked_row(ty, packed.drain(first..), integer).map(Some);
+            let value = match self.try_decimal_inline() {
+                Some(value) => value,
+                None => {
+                    let integer = self.signed_integer()?;
+                    let Some(Ok(value)) = integer.as_plain_decimal().map(u32::try_from) else {
+                        return self.unpacked_row(ty, packed.drain(first..), integer).map(Some);
+                    };
+                    value
+                }
             };
             packed.push(Datum { ty, continues_row: packed.len() > first, value });
             if !self.eat(b',') {

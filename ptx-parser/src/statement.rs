@@ -1,7 +1,7 @@
 //! Function bodies.
 
 use ptx_ast::glue::{Parts, note_dropped_modifier};
-use ptx_ast::lexer::name_bytes;
+use ptx_ast::lexer::scan;
 use ptx_ast::tables::{Word, quoted};
 use ptx_ast::{
     BranchTarget, BranchTargets, CallPrototype, CallTargets, Diagnostic, FunctionKind, Guard, Loc, Name, Node,
@@ -22,7 +22,7 @@ pub(crate) struct Begin {
     spacing: Spacing,
 }
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
     /// A function's body, from its `{`.
     pub(crate) fn body(&mut self) -> Result<Vec<Statement>> {
         let mut statements = Vec::with_capacity(self.guess_body_length());
@@ -33,14 +33,18 @@ impl Parser<'_> {
         Ok(statements)
     }
 
-    /// A body usually has a statement to a line, and ends at the first `}` that starts one.
+    /// A body usually has a statement to a line. Braces in comments only make the guess worse.
     fn guess_body_length(&mut self) -> usize {
-        const SHORTEST_LINE: usize = 16;
+        const SHORTEST_LINE: usize = 8;
         if self.at < self.measured {
             return 0;
         }
-        let rest = self.rest().as_bytes();
-        let end = memchr::memchr_iter(b'}', rest).find(|&brace| rest[brace - 1] == b'\n').unwrap_or(rest.len());
+        let (rest, mut depth) = (self.ahead(), 0usize);
+        let closes_body = |&brace: &usize| {
+            depth = if rest[brace] == b'{' { depth + 1 } else { depth - 1 };
+            depth == 0
+        };
+        let end = memchr::memchr2_iter(b'{', b'}', rest).find(closes_body).unwrap_or(rest.len());
         self.measured = self.at + end;
         memchr::memchr_iter(b'\n', &rest[..end]).count().min(end / SHORTEST_LINE)
     }
@@ -64,35 +68,51 @@ impl Parser<'_> {
 
     /// Appends statements up to a `}`, the next function or the end.
     pub(crate) fn statements(&mut self, list: &mut Vec<Statement>) -> Result<()> {
+        while self.flat_statements(list)? {
+            let begin = self.begin();
+            self.nested_block(list, begin)?;
+        }
+        Ok(())
+    }
+
+    /// The same, but stops at a `{` too and tells whether it has. This keeps its large frame out of the recursion.
+    #[inline(never)]
+    fn flat_statements(&mut self, list: &mut Vec<Statement>) -> Result<bool> {
         loop {
             // Doubling could leave half of the largest allocation of a parse unused.
-            if list.capacity() - list.len() <= self.pending.len() {
+            if list.capacity() - list.len() < self.pending.len() + usize::from(self.byte != b'}') {
                 list.reserve_exact(self.pending.len() + list.len() / 4 + 8);
             }
             self.flush_trivia(list, StatementKind::Trivia);
-            if matches!(self.byte, b'}' | 0) {
-                return Ok(());
-            }
-            let (start, spacing) = (self.at, self.spacing());
-            if let Err(error) = self.statement(list) {
-                if self.stop_at_next_function(start) {
-                    return Ok(());
+            let begin = self.begin();
+            let result = match self.byte {
+                b'{' | b'}' | 0 => return Ok(self.byte == b'{'),
+                b'.' => self.directive(list, begin),
+                _ => self.instruction_or_label(list, begin),
+            };
+            if let Err(error) = result {
+                if self.stop_at_next_function(begin.start) {
+                    return Ok(false);
                 }
-                let invalid = self.recover_statement(start, error)?;
-                list.push(Node::placed(StatementKind::Invalid(invalid), self.since(start), spacing));
+                let invalid = self.recover_statement(begin.start, error)?;
+                self.append(list, begin, |_| StatementKind::Invalid(invalid));
             }
         }
     }
 
     /// Appends one statement.
-    #[inline(always)]
     pub(crate) fn statement(&mut self, list: &mut Vec<Statement>) -> Result<()> {
-        let begin = Begin { start: self.at, spacing: self.spacing() };
+        let begin = self.begin();
         match self.byte {
             b'.' => self.directive(list, begin),
             b'{' => self.nested_block(list, begin),
             _ => self.instruction_or_label(list, begin),
         }
+    }
+
+    #[inline(always)]
+    fn begin(&self) -> Begin {
+        Begin { start: self.at, spacing: self.spacing() }
     }
 
     /// Appends the statement that ends at the cursor. `kind` is made in its place, which saves a large copy.
@@ -117,7 +137,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn instruction_or_label(&mut self, list: &mut Vec<Statement>, begin: Begin) -> Result<()> {
         let guard = if self.byte == b'@' && self.byte_at(self.at + 1) != b'@' { Some(self.guard()?) } else { None };
         let head = self.head()?;
@@ -130,12 +150,13 @@ impl Parser<'_> {
                     self.workspace.discard_operands();
                     return self.expect(b';');
                 }
-                self.advance_over(1, b"\n\t");
+                self.advance_inline(1);
                 self.append(list, begin, |_| StatementKind::Instruction { guard, instruction: Parts::placeholder() });
-                if let Some(place) = list.last_mut().and_then(Statement::instruction_mut) {
+                let statement = list.last_mut().expect("it has just been appended");
+                if let Some(place) = statement.instruction_mut() {
                     parse(&mut self.workspace.parts, place);
                 }
-                if let Some(statement) = list.last_mut().filter(|_| dropped != Word::NONE) {
+                if dropped != Word::NONE {
                     note_dropped_modifier(statement, dropped);
                 }
             }
@@ -159,7 +180,7 @@ impl Parser<'_> {
     #[inline(never)]
     fn labelled(&mut self, list: &mut Vec<Statement>, begin: Begin, length: usize) -> Result<()> {
         let text = &self.text[begin.start..begin.start + length];
-        let has_modifiers = 1 + name_bytes(&self.text.as_bytes()[begin.start + 1..]) < length;
+        let has_modifiers = scan::identifier(self.text, begin.start) < length;
         if Name::is_reserved(text) || has_modifiers && (text.contains(':') || !Name::is_identifier(text)) {
             return Err(self.error_since(begin.start, format!("{} cannot be a label", quoted(text))));
         }
@@ -194,9 +215,9 @@ impl Parser<'_> {
 
     #[inline(never)]
     fn directive(&mut self, list: &mut Vec<Statement>, begin: Begin) -> Result<()> {
-        match if self.ahead().starts_with(b".loc\t") { ".loc" } else { self.peek_dot_word() } {
+        match self.peek_dot_word() {
             ".loc" => {
-                self.advance_over(".loc".len(), b"\t");
+                self.advance(".loc".len());
                 let position = self.source_position()?;
                 if self.eat(b',') {
                     let inlined = Some(self.inlined()?);
@@ -204,6 +225,10 @@ impl Parser<'_> {
                 } else {
                     self.append(list, begin, |_| StatementKind::Loc(Loc { position, inlined: None }));
                 }
+            }
+            word if starts_storage(word) => {
+                let declaration = self.declaration(None, word)?;
+                self.append(list, begin, |_| StatementKind::Declaration(declaration));
             }
             word => {
                 let kind = self.other_directive(word)?;
@@ -214,7 +239,7 @@ impl Parser<'_> {
     }
 
     #[inline(never)]
-    fn other_directive(&mut self, word: &str) -> Result<StatementKind> {
+    fn other_directive(&mut self, word: &'a str) -> Result<StatementKind> {
         Ok(match word {
             ".loc_intermediate" => {
                 self.advance(word.len());
@@ -223,12 +248,11 @@ impl Parser<'_> {
             ".pragma" => StatementKind::Pragma(self.pragma()?),
             ".alias" => StatementKind::Alias(self.alias()?),
             ".target" => StatementKind::Target(self.target()?),
-            _ if starts_storage(word) => StatementKind::Declaration(self.declaration(None)?),
             _ if word == ".func" || linkage(word).is_some() => self.local_prototype()?,
             ".callprototype" | ".calltargets" | ".branchtargets" => {
                 return Err(self.error(format!("`{word}` needs a label before it")));
             }
-            _ if self.is_at_lone_type() => StatementKind::Declaration(self.declaration(None)?),
+            _ if self.is_at_lone_type() => StatementKind::Declaration(self.declaration(None, word)?),
             _ => return Err(self.expected_directive("a statement", DIRECTIVES)),
         })
     }

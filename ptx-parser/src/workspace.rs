@@ -4,6 +4,7 @@
 //! belongs to the thread, and each parser borrows it.
 
 use std::cell::Cell;
+use std::mem::ManuallyDrop;
 
 use ptx_ast::glue::{Parse, Parts};
 use ptx_ast::tables::{MAX_OPERANDS, Presence, Shape, Word};
@@ -63,26 +64,33 @@ type ShortKey = (u64, u64, u64);
 #[inline(always)]
 fn short_key(text: &[u8; 24]) -> Option<(ShortKey, usize)> {
     const EACH: u64 = u64::MAX / 0xff;
-    let mut key = [0; 3];
-    for (index, chunk) in text.as_chunks().0.iter().enumerate() {
+    let words = [0, 1, 2].map(|index| u64::from_le_bytes(text.as_chunks().0[index]));
+    let up_to_end = |word: u64| {
         // A subtraction borrows first in the lowest byte that is below what is subtracted.
         let below = |word: u64, limit: u8| word.wrapping_sub(EACH * u64::from(limit)) & !word;
-        let word = u64::from_le_bytes(*chunk);
         let ends = (below(word, b' ' + 1) | below(word ^ (EACH * u64::from(b';')), 1)) & (EACH * 0x80);
-        if ends != 0 {
-            key[index] = word & ((ends ^ (ends - 1)) >> 8);
-            return Some((key.into(), 8 * index + ends.trailing_zeros() as usize / 8));
-        }
-        key[index] = word;
+        (ends != 0).then(|| (word & ((ends ^ (ends - 1)) >> 8), ends.trailing_zeros() as usize / 8))
+    };
+    if let Some((last, length)) = up_to_end(words[0]) {
+        Some(((last, 0, 0), length))
+    } else if let Some((last, length)) = up_to_end(words[1]) {
+        Some(((words[0], last, 0), 8 + length))
+    } else {
+        up_to_end(words[2]).map(|(last, length)| ((words[0], words[1], last), 16 + length))
     }
-    None
+}
+
+/// The first bytes of `text`, padded with zeros.
+#[inline(never)]
+fn padded(text: &[u8]) -> [u8; 24] {
+    let (mut padded, length) = ([0; 24], text.len().min(24));
+    padded[..length].copy_from_slice(&text[..length]);
+    padded
 }
 
 /// The key of a whole spelling, if it is short and has no spaces.
 fn whole_short_key(spelling: &[u8]) -> Option<ShortKey> {
-    let mut padded = [0; 24];
-    padded.get_mut(..spelling.len())?.copy_from_slice(spelling);
-    short_key(&padded).filter(|&(_, length)| length == spelling.len()).map(|(key, _)| key)
+    short_key(&padded(spelling)).filter(|&(_, length)| length == spelling.len()).map(|(key, _)| key)
 }
 
 #[derive(Default)]
@@ -99,21 +107,31 @@ thread_local! {
 /// The thread's memory of spellings, and room for an instruction's parts.
 pub(crate) struct Workspace {
     memory: Memory,
-    /// Its operands are all `_` between instructions.
-    pub(crate) parts: Parts,
+    /// Its operands are all `_` between instructions, so there is nothing to drop.
+    pub(crate) parts: ManuallyDrop<Parts>,
     /// The operands that `parts` has no room for.
     pub(crate) surplus: Vec<Operand>,
 }
 
 impl Workspace {
+    #[inline(always)]
     pub(crate) fn take() -> Self {
-        Self { memory: MEMORY.try_with(Cell::take).unwrap_or_default(), parts: Parts::default(), surplus: Vec::new() }
+        let memory = MEMORY.try_with(Cell::take).unwrap_or_default();
+        Self { memory, parts: ManuallyDrop::default(), surplus: Vec::new() }
     }
 
     /// The index and length of the mnemonic at the start of `text`, if it is known and white space or `;` follows it.
     #[inline(always)]
     pub(crate) fn recognize(&self, text: &[u8]) -> Option<(u32, usize)> {
-        match short_key(text.first_chunk()?) {
+        let last;
+        let start = match text.first_chunk() {
+            Some(start) => start,
+            None => {
+                last = padded(text);
+                &last
+            }
+        };
+        match short_key(start) {
             Some((key, length)) => Some((*self.memory.short.get(&key)?, length)),
             None => self.recognize_long(text),
         }

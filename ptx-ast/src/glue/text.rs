@@ -1,5 +1,7 @@
 //! Names and comments from text that the lexer or the builder has already vouched for.
 
+use std::borrow::Cow;
+
 use arcstr::ArcStr;
 
 use crate::text::{MARKED_INLINE, Text};
@@ -19,7 +21,7 @@ pub fn name_from_token(source: &str, start: usize, length: usize) -> Name {
 ///
 /// Masking is much faster than a copy of unknown length, as long as each piece goes from a register to its place.
 #[inline(always)]
-pub fn name_from_window(window: u128, length: usize) -> Name {
+fn name_from_window(window: u128, length: usize) -> Name {
     const MASKS: [u128; 16] = {
         let (mut masks, mut length) = ([0; 16], 0);
         while length < masks.len() {
@@ -94,7 +96,10 @@ pub fn comment_from_token(text: &str) -> Comment {
 }
 
 /// The text without the carriage returns that precede its line feeds.
-pub fn unix_lines(text: &str) -> String {
+pub fn unix_lines(text: &str) -> Cow<'_, str> {
+    if !text.contains('\r') {
+        return text.into();
+    }
     let lines = text.split_inclusive('\n');
     lines
         .flat_map(|line| line.strip_suffix('\n').map_or([line, ""], |line| [line.trim_end_matches('\r'), "\n"]))

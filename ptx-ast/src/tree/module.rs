@@ -175,8 +175,17 @@ pub enum TargetEntry {
 impl TargetEntry {
     /// The entry with this spelling.
     pub fn new(text: &str) -> Self {
-        let options = [Self::TexmodeUnified, Self::TexmodeIndependent, Self::MapF64ToF32, Self::Debug];
-        options.into_iter().find(|option| option.as_str() == text).unwrap_or_else(|| Self::Architecture(text.into()))
+        const OPTIONS: &[TargetEntry] = &[
+            TargetEntry::TexmodeUnified,
+            TargetEntry::TexmodeIndependent,
+            TargetEntry::MapF64ToF32,
+            TargetEntry::Debug,
+        ];
+        OPTIONS
+            .iter()
+            .find(|option| option.as_str() == text)
+            .cloned()
+            .unwrap_or_else(|| Self::Architecture(text.into()))
     }
 
     /// The spelling.

@@ -1,22 +1,4 @@
-use ptx_ast::lexer::{TokenKind, name_bytes, tokenize};
-
-#[test]
-fn name_bytes_agrees_with_a_plain_loop() {
-    let plain = |bytes: &[u8]| bytes.iter().take_while(|b| b.is_ascii_alphanumeric() || b"_$".contains(b)).count();
-    assert_eq!(name_bytes(b""), 0);
-    // Every byte, at every place of a word and of a tail, among the neighbours most likely to carry into it.
-    for filler in *b"$09AZ_az" {
-        for length in 1..=18 {
-            for place in 0..length {
-                let mut bytes = vec![filler; length];
-                for byte in 0..=u8::MAX {
-                    bytes[place] = byte;
-                    assert_eq!(name_bytes(&bytes), plain(&bytes), "{bytes:?}");
-                }
-            }
-        }
-    }
-}
+use ptx_ast::lexer::{TokenKind, tokenize};
 
 #[test]
 fn each_of_these_is_one_token() {

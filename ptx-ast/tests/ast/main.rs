@@ -4,6 +4,7 @@ mod evaluation;
 mod lexer;
 mod meaning;
 mod nodes;
+mod scan;
 mod scopes;
 mod text;
 mod visiting;

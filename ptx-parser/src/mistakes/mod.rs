@@ -3,7 +3,8 @@
 mod c;
 mod dots;
 
-use ptx_ast::lexer::{TokenKind, first_token, name_bytes};
+use ptx_ast::lexer::scan;
+use ptx_ast::lexer::{TokenKind, first_token};
 use ptx_ast::tables::quoted;
 use ptx_ast::{Diagnostic, Name};
 
@@ -38,7 +39,7 @@ fn words(text: &str, mut at: usize) -> impl Iterator<Item = Word<'_>> + Clone {
             if matches!(kind, Some(TokenKind::Identifier | TokenKind::DotWord)) {
                 while text[at..].starts_with('.') {
                     at += first_token(&text[at..]).1;
-                    at += name_bytes(&text.as_bytes()[at..]);
+                    at += text[at..].bytes().take_while(|&byte| scan::is_in_name(byte)).count();
                 }
             }
             if kind != Some(TokenKind::Comment) {

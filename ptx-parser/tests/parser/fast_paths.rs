@@ -1,10 +1,10 @@
-//! The parser has shortcuts for what compilers write. They look ahead by fixed amounts and remember mnemonics, so
-//! their result must not depend on spacing, on the distance to the end of the text, or on what was parsed before.
+//! The parser looks ahead by fixed amounts, builds common operands in place and remembers mnemonics, so
+//! its result must not depend on spacing, on the distance to the end of the text, or on what was parsed before.
 
 use ptx_ast::lexer::{TokenKind, tokenize};
 use ptx_parser::{Options, parse, parse_instruction, parse_statements};
 
-/// The same tokens, with a gap between them that no shortcut expects. The words of a mnemonic stay together.
+/// The same tokens, with a rare kind of white space between them. The words of a mnemonic stay together.
 fn spaced(text: &str) -> String {
     let gap = |kind| if kind == TokenKind::DotWord { "" } else { "\x0c" };
     let (mut result, mut rest) = (String::new(), text);

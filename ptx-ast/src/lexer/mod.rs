@@ -1,5 +1,8 @@
 //! The tokens of PTX, shared by the parser and the unparser.
 
+#[doc(hidden)]
+pub mod scan;
+
 use std::ops::Range;
 
 use logos::{Lexer, Logos};
@@ -9,7 +12,7 @@ use logos::{Lexer, Logos};
 #[logos(skip r"[ \t\r\n\x0c\x1a]+")]
 pub enum TokenKind {
     /// A name or an opcode's first word: `%r1`, `add`, `$L__BB0_1`.
-    #[regex(r"[a-zA-Z]|[_$%][a-zA-Z0-9_$]", |lexer| lexer.bump(name_bytes(lexer.remainder().as_bytes())))]
+    #[regex(r"[a-zA-Z][a-zA-Z0-9_$]*|[_$%][a-zA-Z0-9_$]+")]
     Identifier,
     /// A directive, modifier, selector or section name: `.reg`, `.shared::cta`, `.16x64b`, `.sp::2:4`, `.const[2]`.
     #[regex(r"\.([a-zA-Z_]|[0-9]+[a-df-zA-DF-Z])[a-zA-Z0-9_$]*(::[a-zA-Z0-9_]+(:[0-9]+)?)*")]
@@ -40,56 +43,15 @@ pub enum TokenKind {
     Punctuation,
 }
 
-/// How many bytes at the start can continue a name: letters, digits, `_` and `$`.
-///
-/// Names are most of all PTX, and mangled ones are long, so this tests sixteen bytes at a time.
-#[inline(always)]
-pub fn name_bytes(bytes: &[u8]) -> usize {
-    let mut rest = bytes;
-    while let Some((chunk, after)) = rest.split_first_chunk::<16>() {
-        // Without branches, this compiles to vector instructions.
-        let (mut others, mut index) = ([0; 16], 0);
-        while index < others.len() {
-            others[index] = if continues_name(chunk[index]) { 0 } else { 0xff };
-            index += 1;
-        }
-        let others = u128::from_le_bytes(others);
-        if others != 0 {
-            return bytes.len() - rest.len() + others.trailing_zeros() as usize / 8;
-        }
-        rest = after;
-    }
-    bytes.len() - rest.len() + last_name_bytes(rest)
-}
-
-#[cold]
-fn last_name_bytes(fewer_than_sixteen: &[u8]) -> usize {
-    fewer_than_sixteen.iter().take_while(|&&byte| continues_name(byte)).count()
-}
-
-#[inline(always)]
-fn continues_name(byte: u8) -> bool {
-    ((byte | 0x20).wrapping_sub(b'a') < 26) | (byte.wrapping_sub(b'0') < 10) | (byte == b'_') | (byte == b'$')
-}
-
 fn bump_past(lexer: &mut Lexer<'_, TokenKind>, end: &str) -> bool {
-    let found = lexer.remainder().find(end);
+    let rest = lexer.remainder().as_bytes();
+    let found = memchr::memchr_iter(end.as_bytes()[0], rest).find(|&at| rest[at..].starts_with(end.as_bytes()));
     lexer.bump(found.map_or(lexer.remainder().len(), |start| start + end.len()));
     found.is_some()
 }
 
-/// The length of the first line, without its line end.
-#[inline]
-pub fn line_length(bytes: &[u8]) -> usize {
-    let mut line = &bytes[..memchr::memchr(b'\n', bytes).unwrap_or(bytes.len())];
-    while let [rest @ .., b'\r'] = line {
-        line = rest;
-    }
-    line.len()
-}
-
 fn bump_line(lexer: &mut Lexer<'_, TokenKind>) {
-    lexer.bump(line_length(lexer.remainder().as_bytes()));
+    lexer.bump(scan::line_length(lexer.remainder(), 0));
 }
 
 /// The text ends at the first line that holds nothing but `.source_end`.
