@@ -1,6 +1,7 @@
 //! What every instruction offers without a match: its mnemonic and operands.
 
 use std::fmt::{Debug, Display};
+use std::hash::{Hash, Hasher};
 
 use ptx_tables::{EnumInfo, InstructionInfo, MAX_OPERANDS, Presence, TypeInfo, TypeKind, Word};
 
@@ -130,6 +131,24 @@ impl Instruction {
     #[inline]
     pub fn presence(&self) -> Presence {
         presence_of(&self.operand_fields())
+    }
+}
+
+/// Comparing the parts makes far less code than comparing each struct would.
+impl PartialEq for Instruction {
+    fn eq(&self, other: &Self) -> bool {
+        self.opcode() == other.opcode()
+            && self.modifiers() == other.modifiers()
+            && self.operand_fields() == other.operand_fields()
+    }
+}
+
+impl Eq for Instruction {}
+
+impl Hash for Instruction {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.opcode(), self.modifiers()).hash(state);
+        self.operands().for_each(|operand| operand.hash(state));
     }
 }
 

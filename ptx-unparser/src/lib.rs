@@ -82,6 +82,8 @@ impl Printer {
         self.write(part, Text::with_capacity(part.guess_length())).finish()
     }
 
+    /// Inline, so that only a program that wants tokens compiles the layout for them.
+    #[inline]
     fn tokens(self, part: Part<'_>) -> Vec<Token> {
         self.write(part, Tokens(Vec::new())).0
     }

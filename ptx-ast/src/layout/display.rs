@@ -50,18 +50,26 @@ layouts! {
     Operand => Writer::operand, Address => Writer::address, Expr => Writer::expr
 }
 
-/// The smallest sink for text.
+/// The sink for text that makes the least code.
 struct Bytes(Vec<u8>);
 
 impl Sink for Bytes {
+    #[inline]
+    fn words(&mut self, text: &[u8]) {
+        self.append(text);
+    }
+
+    #[inline]
     fn token(&mut self, _: TokenKind, text: &[u8]) {
         self.append(text);
     }
 
+    #[inline(never)]
     fn append(&mut self, text: &[u8]) {
         self.0.extend_from_slice(text);
     }
 
+    #[inline]
     fn space(&mut self, text: &[u8]) {
         self.append(text);
     }

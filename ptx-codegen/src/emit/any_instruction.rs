@@ -53,8 +53,7 @@ pub(super) fn instruction_enum(isa: &Isa) -> TokenStream {
         /// Any instruction, without its guard. The common ones need no allocation.
         ///
         /// Which structs are boxed may change with the spec. [`Instruction::as_ld`] and its like give any of them in the same way.
-        #[derive(Debug, Eq, Hash)]
-        #[allow(clippy::derived_hash_with_manual_eq, reason = "equality is what deriving would give")]
+        #[derive(Debug)]
         #[non_exhaustive]
         pub enum Instruction { #(#variants),* }
 
@@ -63,14 +62,6 @@ pub(super) fn instruction_enum(isa: &Isa) -> TokenStream {
             #[inline(never)]
             fn clone(&self) -> Self {
                 match self { #(Self::#names(it) => Self::#names(it.clone())),* }
-            }
-        }
-
-        /// Not derived, so that each crate that uses it need not compile it again.
-        impl PartialEq for Instruction {
-            #[inline(never)]
-            fn eq(&self, other: &Self) -> bool {
-                match self { #(Self::#names(it) => matches!(other, Self::#names(other) if it == other)),* }
             }
         }
 
