@@ -50,13 +50,9 @@ pub(crate) struct PassedName {
 /// Pushes what `make` gives. Knowing that there is room lets the compiler build the value in its place.
 #[inline(always)]
 pub(crate) fn push_with<T>(list: &mut Vec<T>, make: impl FnOnce() -> T) {
-    if list.len() < list.capacity() { list.push(make()) } else { push_growing(list, make()) }
-}
-
-#[cold]
-#[inline(never)]
-fn push_growing<T>(list: &mut Vec<T>, value: T) {
-    list.push(value);
+    list.reserve(1);
+    assert!(list.len() < list.capacity());
+    list.push(make());
 }
 
 impl<'a> Parser<'a> {
@@ -145,8 +141,9 @@ impl<'a> Parser<'a> {
             let (start, spacing) = (self.at, self.spacing());
             let length = if self.ahead().starts_with(b"//") {
                 let length = scan::line_length(self.text, start);
-                let (text, origin) = (&self.text[start + 2..start + length], self.span(start, start + length));
-                push_with(&mut self.pending, || Node::placed(glue::comment_from_token(text).into(), origin, spacing));
+                let (text, origin) = (self.text, self.span(start, start + length));
+                let comment = || glue::comment_from_token(text, start + "//".len(), length - "//".len());
+                push_with(&mut self.pending, || Node::placed(comment().into(), origin, spacing));
                 length
             } else {
                 let Some((trivia, length)) = self.rare_trivia() else { return };
@@ -350,6 +347,12 @@ impl<'a> Parser<'a> {
         }
         self.advance_inline(name.length);
         Some(name)
+    }
+
+    /// Moves past the `_` that stands for a name in a prototype, if it is next.
+    pub(crate) fn pass_underscore(&mut self) -> Option<PassedName> {
+        let name = PassedName { start: self.at, length: 1 };
+        self.eat(b'_').then_some(name)
     }
 
     #[inline(always)]

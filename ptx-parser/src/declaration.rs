@@ -71,7 +71,7 @@ impl<'a> Parser<'a> {
                 align = align.into_iter().chain([bytes]).max_by_key(|bytes: &u32| (!bytes.is_power_of_two(), *bytes));
             } else if word == ".attribute" {
                 self.advance(word.len());
-                self.attributes(&mut attributes)?;
+                attributes = self.attributes(attributes)?;
             } else {
                 break;
             }
@@ -101,8 +101,8 @@ impl<'a> Parser<'a> {
         })
     }
 
-    /// The list after `.attribute`.
-    pub(crate) fn attributes(&mut self, attributes: &mut ThinVec<Attribute>) -> Result<()> {
+    /// `attributes`, and the list after `.attribute`.
+    pub(crate) fn attributes(&mut self, mut attributes: ThinVec<Attribute>) -> Result<ThinVec<Attribute>> {
         self.expect(b'(')?;
         attributes.extend(self.separated::<_, Vec<_>>(|this| {
             if this.eat_word(".managed") {
@@ -117,11 +117,19 @@ impl<'a> Parser<'a> {
             this.expect(b')')?;
             Ok(Attribute::Unified(upper, lower))
         })?);
-        self.expect(b')')
+        self.expect(b')')?;
+        Ok(attributes)
     }
 
     /// `word` is the dot word at the cursor.
+    #[inline(never)]
     pub(crate) fn declaration(&mut self, linkage: Option<Linkage>, word: &'a str) -> Result<Declaration> {
+        self.declaration_inline(linkage, word)
+    }
+
+    /// [`Parser::declaration`], for function bodies. Some compilers declare each register on its own.
+    #[inline(always)]
+    pub(crate) fn declaration_inline(&mut self, linkage: Option<Linkage>, word: &'a str) -> Result<Declaration> {
         let storage = self.storage(word)?;
         // ptxas takes a declaration of nothing.
         let (mut variables, mut more) = (Vec::with_capacity(1), self.byte != b';');
@@ -150,7 +158,7 @@ impl<'a> Parser<'a> {
     }
 
     /// `<count>`, if that is next.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn range(&mut self) -> Result<Option<u32>> {
         if !self.eat(b'<') {
             return Ok(None);

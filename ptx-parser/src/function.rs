@@ -6,7 +6,7 @@ use ptx_ast::{
     ThinVec, Type,
 };
 
-use crate::cursor::Parser;
+use crate::cursor::{Parser, push_with};
 use crate::error::Result;
 
 const DIRECTIVES: &[&str] = &[
@@ -22,7 +22,7 @@ const DIRECTIVES: &[&str] = &[
 
 impl Parser<'_> {
     /// A definition or a prototype, from `.entry` or `.func`.
-    pub(crate) fn function(&mut self, linkage: Option<Linkage>) -> Result<Function> {
+    pub(crate) fn function(&mut self, linkage: Option<Linkage>) -> Result<Box<Function>> {
         let mut function = self.function_head(linkage)?;
         let needs_body = function.is_kernel() && !function.signature.directives.is_empty();
         if self.byte == b'{' {
@@ -43,19 +43,21 @@ impl Parser<'_> {
             || crate::recovery::starts_item(next)
     }
 
-    pub(crate) fn function_head(&mut self, linkage: Option<Linkage>) -> Result<Function> {
+    pub(crate) fn function_head(&mut self, linkage: Option<Linkage>) -> Result<Box<Function>> {
         let (mut attributes, mut signature) = (ThinVec::new(), Signature::default());
-        let kind = if self.eat_word(".entry") { FunctionKind::Entry } else { FunctionKind::Func };
+        let kind = if self.ahead().starts_with(b".entry") { FunctionKind::Entry } else { FunctionKind::Func };
+        self.advance(if kind == FunctionKind::Entry { ".entry".len() } else { ".func".len() });
         if kind == FunctionKind::Func {
-            self.advance(".func".len());
             if self.eat_word(".attribute") {
-                self.attributes(&mut attributes)?;
+                attributes = self.attributes(attributes)?;
             }
             signature.results = self.parameters()?.unwrap_or_default();
         }
         let name = self.name()?;
-        self.signature_end(&mut signature, kind)?;
-        Ok(Function { linkage, kind, attributes, name, signature, body: None })
+        let mut function =
+            Box::write(Box::new_uninit(), Function { linkage, kind, attributes, name, signature, body: None });
+        self.signature_end(&mut function.signature, kind)?;
+        Ok(function)
     }
 
     /// The parameters and directives after a name.
@@ -80,24 +82,26 @@ impl Parser<'_> {
         let mut more = self.byte != b')';
         let mut parameters = Vec::with_capacity(if more { self.guess_parameter_count() } else { 0 });
         while more {
-            let mut parameter = self.node(Self::parameter)?;
+            self.parameter(&mut parameters)?;
             more = self.eat(b',');
-            self.flush_trivia(&mut parameter.kind.trivia, std::convert::identity);
-            parameters.push(parameter);
+            if let Some(parameter) = parameters.last_mut() {
+                self.flush_trivia(&mut parameter.kind.trivia, std::convert::identity);
+            }
         }
         self.expect(b')')?;
         Ok(Some(parameters))
     }
 
-    /// One more than the commas before the next `)`, if that is near.
+    /// One more than the commas before the next `)`. The search is short, since there may be none.
     fn guess_parameter_count(&self) -> usize {
         const NEAR: usize = 4096;
         let near = &self.ahead()[..self.ahead().len().min(NEAR)];
-        1 + memchr::memchr(b')', near).map_or(0, |end| memchr::memchr_iter(b',', &near[..end]).count())
+        1 + memchr::memchr2_iter(b',', b')', near).take_while(|&at| near[at] == b',').count()
     }
 
-    fn parameter(&mut self) -> Result<Parameter> {
-        let mut leading_trivia = ThinVec::new();
+    /// Appends one parameter.
+    fn parameter(&mut self, list: &mut Vec<Node<Parameter>>) -> Result<()> {
+        let (start, spacing, mut leading_trivia) = (self.at, self.spacing(), ThinVec::new());
         self.flush_trivia(&mut leading_trivia, std::convert::identity);
         let storage = self.storage(self.peek_dot_word())?;
         let mut pointer = None;
@@ -111,13 +115,14 @@ impl Parser<'_> {
             let align = if self.eat_word(".align") { Some(self.number()?) } else { None };
             pointer = Some(Pointer { ptr, space, bank: bank.flatten(), opaque, align });
         }
-        let name = match self.try_name() {
-            Some(name) => name,
-            None if self.eat(b'_') => "_".into(),
-            None => return Err(self.expected_name()),
-        };
+        let name = self.pass_name().or_else(|| self.pass_underscore()).ok_or_else(|| self.expected_name())?;
         let dimensions = if self.byte == b'[' { [self.dimension(true)?].into() } else { ThinVec::new() };
-        Ok(Parameter { storage, pointer, name, dimensions, leading_trivia, trivia: ThinVec::new() })
+        push_with(list, || {
+            let (name, trivia) = (self.name_of(name), ThinVec::new());
+            let parameter = Parameter { storage, pointer, name, dimensions, leading_trivia, trivia };
+            Node::placed(parameter, self.since(start), spacing)
+        });
+        Ok(())
     }
 
     fn function_directive(&mut self, kind: FunctionKind) -> Result<Option<FunctionDirective>> {

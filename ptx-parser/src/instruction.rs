@@ -3,8 +3,8 @@
 use ptx_ast::glue::Parse;
 use ptx_ast::lexer::scan;
 use ptx_ast::lexer::tokenize;
-use ptx_ast::tables::{Mismatch, Presence, Word, quoted};
-use ptx_ast::{Diagnostic, ISA, Instruction, Mnemonic, Name, Operand, UnknownInstruction};
+use ptx_ast::tables::{Mismatch, Word, quoted};
+use ptx_ast::{Diagnostic, ISA, Instruction, Name, Operand, UnknownInstruction};
 
 use crate::cursor::Parser;
 use crate::error::Result;
@@ -89,13 +89,13 @@ impl<'a> Parser<'a> {
             _ => self.operands(parentheses).map_err(|error| self.bad_operands(head, index, error))?,
         };
 
-        let (Resolved { mnemonic, layouts, parse, dropped, .. }, parts) = self.workspace.resolved(index);
-        let presence = match layouts.get(count) {
+        let presence = match self.workspace.resolved(index).0.layouts.get(count) {
             Some(Layout::Only(presence)) => Some(*presence),
-            Some(Layout::Several) => layout_by_brackets(mnemonic, &parts.operands[..count]),
+            Some(Layout::Several) => self.workspace.layout_by_brackets(index, count),
             Some(Layout::None) | None => None,
         };
         let Some(presence) = presence else { return self.wrong_count(head, index, count) };
+        let (Resolved { mnemonic, parse, dropped, .. }, parts) = self.workspace.resolved(index);
         parts.modifiers = mnemonic.modifiers;
         parts.arrange(presence);
         Ok(Read::Known(*parse, *dropped))
@@ -163,10 +163,4 @@ impl<'a> Parser<'a> {
         self.eat(b';');
         Ok(self.workspace.parts.assemble(parse))
     }
-}
-
-#[inline(never)]
-fn layout_by_brackets(mnemonic: &Mnemonic, operands: &[Operand]) -> Option<Presence> {
-    let written: Vec<_> = operands.iter().map(Operand::brackets).collect();
-    mnemonic.choose_layout(mnemonic.forms().map(|form| form.operands), &written)
 }

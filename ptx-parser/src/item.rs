@@ -53,7 +53,7 @@ impl Parser<'_> {
             let first = this.peek_dot_word();
             let linkage = this.linkage(first);
             Ok(match (if linkage.is_some() { this.peek_dot_word() } else { first }, linkage) {
-                (".entry" | ".func", _) => this.function(linkage)?.into(),
+                (".entry" | ".func", _) => ItemKind::Function(this.function(linkage)?),
                 (".version", None) => this.version()?.into(),
                 (".target", None) => this.target()?.into(),
                 (word @ ".address_size", None) => {

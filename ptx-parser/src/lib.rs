@@ -37,20 +37,25 @@ mod generated {
 /// The longest text that is parsed, in bytes: 2 GiB.
 pub const MAX_INPUT: usize = 1 << 31;
 
+// The entry points are inline because each drops a tree. The code for that is large, and their callers have it anyway.
+
 /// Parses a module.
 ///
 /// # Errors
 /// The first fault.
+#[inline]
 pub fn parse(text: &str) -> Result<Module, ParseError> {
     Options::default().parse(text)
 }
 
 /// Parses a module, and goes on at the next statement after each fault.
+#[inline]
 pub fn parse_recovering(text: &str) -> Parsed {
     Options::default().parse_recovering(text)
 }
 
 /// Parses a module one item at a time, so that only the current item is in memory. It ends after the first error.
+#[inline]
 pub fn items(text: &str) -> Items<'_> {
     Options::default().items(text)
 }
@@ -59,6 +64,7 @@ pub fn items(text: &str) -> Items<'_> {
 ///
 /// # Errors
 /// The first fault.
+#[inline]
 pub fn parse_statements(text: &str) -> Result<Vec<Statement>, ParseError> {
     Options::default().parse_statements(text)
 }
@@ -67,6 +73,7 @@ pub fn parse_statements(text: &str) -> Result<Vec<Statement>, ParseError> {
 ///
 /// # Errors
 /// If the text is anything else.
+#[inline]
 pub fn parse_statement(text: &str) -> Result<Statement, ParseError> {
     Options::default().parse_statement(text)
 }
@@ -75,6 +82,7 @@ pub fn parse_statement(text: &str) -> Result<Statement, ParseError> {
 ///
 /// # Errors
 /// If the text is anything else.
+#[inline]
 pub fn parse_instruction(text: &str) -> Result<Instruction, ParseError> {
     Options::default().whole(text, Parser::lone_instruction)
 }
@@ -83,6 +91,7 @@ pub fn parse_instruction(text: &str) -> Result<Instruction, ParseError> {
 ///
 /// # Errors
 /// If the text is anything else.
+#[inline]
 pub fn parse_operand(text: &str) -> Result<Operand, ParseError> {
     Options::default().whole(text, |parser| parser.operand(operand::Parentheses::Either))
 }
@@ -91,6 +100,7 @@ pub fn parse_operand(text: &str) -> Result<Operand, ParseError> {
 ///
 /// # Errors
 /// If the text is anything else.
+#[inline]
 pub fn parse_expr(text: &str) -> Result<Expr, ParseError> {
     Options::default().whole(text, Parser::expr)
 }
@@ -134,6 +144,7 @@ impl Options {
     ///
     /// # Errors
     /// The first fault.
+    #[inline]
     pub fn parse(self, text: &str) -> Result<Module, ParseError> {
         self.whole(text, |parser| {
             let mut items = Vec::new();
@@ -143,6 +154,7 @@ impl Options {
     }
 
     /// See [`parse_recovering`].
+    #[inline]
     pub fn parse_recovering(self, text: &str) -> Parsed {
         let (source, mut items) = (SourceId::fresh(), Vec::new());
         let errors = Parser::new(text, source, self).map_or_else(
@@ -150,7 +162,7 @@ impl Options {
             |mut parser| {
                 parser.errors = Some(Vec::new());
                 let fatal = parser.module(&mut items).err().map(|error| *error);
-                parser.dotted_names.invalidate_uses(&mut items);
+                parser.invalidate_dotted_uses(&mut items);
                 parser.errors.take().into_iter().flatten().chain(fatal).collect()
             },
         );
@@ -158,6 +170,7 @@ impl Options {
     }
 
     /// See [`items`].
+    #[inline]
     pub fn items(self, text: &str) -> Items<'_> {
         let source = SourceId::fresh();
         Items { text, source, parser: Some(Parser::new(text, source, self)), trivia: Vec::new().into_iter() }
@@ -167,6 +180,7 @@ impl Options {
     ///
     /// # Errors
     /// The first fault.
+    #[inline]
     pub fn parse_statements(self, text: &str) -> Result<Vec<Statement>, ParseError> {
         let mut statements = Vec::new();
         self.whole(text, |parser| parser.statements(&mut statements))?;
@@ -177,6 +191,7 @@ impl Options {
     ///
     /// # Errors
     /// If the text is not one statement.
+    #[inline]
     pub fn parse_statement(self, text: &str) -> Result<Statement, ParseError> {
         self.whole(text, |parser| {
             let mut statements = Vec::with_capacity(1);
@@ -221,6 +236,7 @@ impl Items<'_> {
 impl Iterator for Items<'_> {
     type Item = Result<Item, ParseError>;
 
+    #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         if let Some(Ok(parser)) = &mut self.parser
             && !parser.pending.is_empty()

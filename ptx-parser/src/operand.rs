@@ -16,6 +16,13 @@ pub(crate) enum Parentheses {
     Either,
 }
 
+/// What follows a `[`.
+enum Bracketed {
+    Address(Box<Address>),
+    /// A name or a constant, before a comma.
+    StartOfTuple(Box<Address>),
+}
+
 impl Parser<'_> {
     /// Reads an instruction's operands into the empty workspace and gives their number.
     #[inline(never)]
@@ -144,13 +151,18 @@ impl Parser<'_> {
         loop {
             match self.pass_name() {
                 Some(name) if self.byte == b'.' => elements.push(self.selected(self.name_of(name))),
-                Some(name) => elements.push(Operand::Name(self.name_of(name))),
+                Some(name) => {
+                    elements.push(Operand::Sink);
+                    let place = elements.last_mut().expect("it has just been pushed");
+                    Parts::fill(place, Operand::Name(self.name_of(name)));
+                }
                 None => elements.push(self.plain_operand()?),
             }
-            if !self.eat(b',') {
+            if self.byte != b',' {
                 self.expect(b'}')?;
                 return Ok(Operand::Vector(elements));
             }
+            self.advance_inline(1);
         }
     }
 
@@ -173,27 +185,35 @@ impl Parser<'_> {
         self.expr_from(ptx_ast::Expr::Parenthesized(Box::new(inner))).map(Operand::from)
     }
 
-    /// An address, or several operands in square brackets.
-    #[inline(never)]
+    /// An address, or several operands in square brackets. `keep` gets it straight from where it is made.
+    #[inline(always)]
     fn bracketed<T>(&mut self, keep: impl FnOnce(&mut Self, Operand) -> T) -> Result<T> {
+        match self.address()? {
+            Bracketed::Address(address) => Ok(keep(self, Operand::Address(address))),
+            Bracketed::StartOfTuple(first) => self.tuple(first).map(|tuple| keep(self, tuple)),
+        }
+    }
+
+    #[inline(never)]
+    fn address(&mut self) -> Result<Bracketed> {
         self.advance_inline(1);
-        let mut address = Box::new(Address { base: None, offset: None, unified: false });
+        let mut address = Box::write(Box::new_uninit(), Address { base: None, offset: None, unified: false });
         if let Some(base) = self.pass_name() {
             Parts::fill(&mut address.base, Some(self.name_of(base)));
         }
         self.address_offset(&mut address)?;
         if self.byte == b',' && (address.base.is_none() || address.offset.is_none()) {
-            return self.tuple(*address).map(|tuple| keep(self, tuple));
+            return Ok(Bracketed::StartOfTuple(address));
         }
         self.close_address(&mut address)?;
-        Ok(keep(self, Operand::Address(address)))
+        Ok(Bracketed::Address(address))
     }
 
-    /// The rest of a tuple, whose first part has been read as an address with only a base or only an offset.
+    /// The rest of a tuple.
     #[inline(never)]
-    fn tuple(&mut self, first: Address) -> Result<Operand> {
-        let mut parts: ThinVec<_> =
-            first.base.map(Operand::Name).or(first.offset.map(Operand::from)).into_iter().collect();
+    fn tuple(&mut self, first: Box<Address>) -> Result<Operand> {
+        let mut parts = ThinVec::with_capacity(4);
+        parts.extend(first.base.map(Operand::Name).or(first.offset.map(Operand::from)));
         while self.eat(b',') {
             parts.push(if self.byte == b'{' { self.vector()? } else { self.plain_operand()? });
         }

@@ -19,7 +19,7 @@ struct Run {
 }
 
 /// The type of a row. ptxas also takes three of an assembler's names for them.
-#[inline]
+#[inline(always)]
 fn data_type(word: &str) -> Option<Type> {
     match word {
         ".b8" | ".byte" => Some(Type::B8),

@@ -227,7 +227,7 @@ impl<'a> Parser<'a> {
                 }
             }
             word if starts_storage(word) => {
-                let declaration = self.declaration(None, word)?;
+                let declaration = self.declaration_inline(None, word)?;
                 self.append(list, begin, |_| StatementKind::Declaration(declaration));
             }
             word => {
@@ -262,7 +262,7 @@ impl<'a> Parser<'a> {
         if self.peek_dot_word() == ".func" {
             let function = self.function_head(linkage)?;
             if self.eat(b';') {
-                return Ok(StatementKind::Function(Box::new(function)));
+                return Ok(StatementKind::Function(function));
             }
         }
         let error =

@@ -98,6 +98,8 @@ struct Memory {
     short: FxHashMap<ShortKey, u32>,
     long: FxHashMap<Box<[u8]>, u32>,
     resolved: Vec<Resolved>,
+    /// The layout for a spelling and the brackets of its operands, where it has [several](Layout::Several).
+    layouts: FxHashMap<(u32, u64), Option<Presence>>,
 }
 
 thread_local! {
@@ -170,6 +172,21 @@ impl Workspace {
     #[inline(always)]
     pub(crate) fn resolved(&mut self, index: u32) -> (&Resolved, &mut Parts) {
         (&self.memory.resolved[index as usize], &mut self.parts)
+    }
+
+    /// Which fields the first `count` operands fill, where their brackets decide that.
+    #[inline(never)]
+    pub(crate) fn layout_by_brackets(&mut self, index: u32, count: usize) -> Option<Presence> {
+        let (Memory { resolved, layouts, .. }, operands) = (&mut self.memory, &self.parts.operands[..count]);
+        if layouts.len() == MOST_KEYS {
+            layouts.clear();
+        }
+        let brackets = operands.iter().map(Operand::brackets);
+        let key = brackets.clone().fold(0, |key, brackets| key << 4 | (brackets as u64 + 1));
+        *layouts.entry((index, key)).or_insert_with(|| {
+            let mnemonic = &resolved[index as usize].mnemonic;
+            mnemonic.choose_layout(mnemonic.forms().map(|form| form.operands), &brackets.collect::<Vec<_>>())
+        })
     }
 
     /// Empties the parts of an instruction that failed.

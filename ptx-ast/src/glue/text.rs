@@ -89,10 +89,19 @@ fn last_window(fewer_than_sixteen: &[u8]) -> u128 {
     fewer_than_sixteen.iter().rev().fold(0, |window, &byte| window << 8 | u128::from(byte))
 }
 
-/// A line comment whose text the lexer has delimited.
-#[inline]
-pub fn comment_from_token(text: &str) -> Comment {
-    Comment { text: Text::new(text), block: false }
+/// The line comment whose text is the `length` bytes at `start` in `source`, as the lexer has delimited it.
+#[inline(always)]
+pub fn comment_from_token(source: &str, start: usize, length: usize) -> Comment {
+    const INLINE: usize = Comment::INLINE;
+    const ONES_THEN_ZEROS: &[u8] = [[0xff; INLINE], [0; INLINE]].as_flattened();
+    let text = match source.as_bytes()[start..].first_chunk::<INLINE>() {
+        Some(window) if length <= INLINE => {
+            let mask = &ONES_THEN_ZEROS[INLINE - length..][..INLINE];
+            Text::Inline(std::array::from_fn(|index| window[index] & mask[index]), length as u8)
+        }
+        _ => Text::new(&source[start..start + length]),
+    };
+    Comment { text, block: false }
 }
 
 /// The text without the carriage returns that precede its line feeds.

@@ -1,7 +1,7 @@
 //! Comments and line markers.
 
 use crate::StringLiteral;
-use crate::glue::{comment_from_token, unix_lines};
+use crate::glue::unix_lines;
 use crate::text::Text;
 
 /// Text that may stand between any two tokens. The tree keeps it after the statement that it interrupted.
@@ -23,15 +23,18 @@ impl From<Comment> for Trivia {
 /// A `//` or `/* */` comment.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Comment {
-    pub(crate) text: Text<30>,
+    pub(crate) text: Text<{ Comment::INLINE }>,
     pub(crate) block: bool,
 }
 
 impl Comment {
+    /// The longest text that needs no allocation.
+    pub(crate) const INLINE: usize = 30;
+
     /// A comment with this text directly after `//`. Text of several lines gives a block comment.
     pub fn line(text: &str) -> Self {
         match memchr::memchr2(b'\n', 0, text.as_bytes()) {
-            None => comment_from_token(text.trim_end_matches('\r')),
+            None => Self { text: Text::new(text.trim_end_matches('\r')), block: false },
             Some(_) => Self::block(text),
         }
     }

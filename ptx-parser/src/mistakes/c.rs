@@ -51,6 +51,7 @@ fn is_type(word: &str) -> bool {
 }
 
 /// What makes the failed statement or item at `start` C, if anything does.
+#[cold]
 pub(super) fn construct(text: &str, start: usize) -> Option<Construct<'_>> {
     let mut words = unguarded(text, start).take(MOST_WORDS);
     let first = words.next().filter(|first| first.is_name() || matches!(first.text, "*" | "(" | "+" | "-"))?;

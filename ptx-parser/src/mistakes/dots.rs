@@ -4,6 +4,7 @@ use ptx_ast::{ISA, Invalid, Item, ItemKind, Modifier, Operand, Statement, Statem
 use rustc_hash::FxHashSet;
 
 use super::{Word, unguarded, words};
+use crate::cursor::Parser;
 use crate::error::codes;
 use crate::keywords::is_keyword;
 
@@ -23,28 +24,6 @@ impl<'a> DottedNames<'a> {
         self.0.contains(name) || self.0.contains(prefix)
     }
 
-    /// Makes the instructions that use these names invalid too. To the grammar, `for.body` is a name and a selector.
-    pub(crate) fn invalidate_uses(&self, items: &mut [Item]) {
-        if self.0.is_empty() {
-            return;
-        }
-        for item in items {
-            if let ItemKind::Function(function) = &mut item.kind {
-                self.invalidate_in(function.body.as_deref_mut().unwrap_or_default());
-            }
-        }
-    }
-
-    fn invalidate_in(&self, statements: &mut [Statement]) {
-        for statement in statements {
-            if let StatementKind::Block(inner) = &mut statement.kind {
-                self.invalidate_in(inner);
-            } else if statement.instruction().is_some_and(|it| it.operands().any(|operand| self.is_in(operand))) {
-                statement.kind = StatementKind::Invalid(Invalid { names: Vec::new() });
-            }
-        }
-    }
-
     fn is_in(&self, operand: &Operand) -> bool {
         match operand {
             Operand::Select(select) => self.contains(&format!("{}{}", select.name, select.selector)),
@@ -53,7 +32,30 @@ impl<'a> DottedNames<'a> {
     }
 }
 
+impl Parser<'_> {
+    /// Makes the instructions that use dotted names invalid too. To the grammar, `for.body` is a name and a selector.
+    pub(crate) fn invalidate_dotted_uses(&self, items: &mut [Item]) {
+        for item in items.iter_mut().filter(|_| !self.dotted_names.0.is_empty()) {
+            if let ItemKind::Function(function) = &mut item.kind {
+                self.invalidate_dotted_uses_in(function.body.as_deref_mut().unwrap_or_default());
+            }
+        }
+    }
+
+    fn invalidate_dotted_uses_in(&self, statements: &mut [Statement]) {
+        let is_dotted = |operand: Option<&Operand>| operand.is_some_and(|operand| self.dotted_names.is_in(operand));
+        for statement in statements {
+            if let StatementKind::Block(inner) = &mut statement.kind {
+                self.invalidate_dotted_uses_in(inner);
+            } else if statement.instruction().is_some_and(|it| it.operand_fields().into_iter().any(is_dotted)) {
+                statement.kind = StatementKind::Invalid(Invalid { names: Vec::new() });
+            }
+        }
+    }
+}
+
 /// The name with a dot that has caused the error with this `code` at `fault`, in the statement or item at `start`.
+#[cold]
 pub(super) fn name_at_fault<'a>(
     text: &'a str,
     start: usize,

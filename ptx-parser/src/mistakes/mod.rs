@@ -31,22 +31,25 @@ impl Word<'_> {
 
 /// The words from `at` on, without comments.
 fn words(text: &str, mut at: usize) -> impl Iterator<Item = Word<'_>> + Clone {
-    std::iter::from_fn(move || {
-        loop {
-            let start = text.len() - text[at..].trim_start_matches(|c| c <= ' ').len();
-            let (kind, length) = first_token(&text[start..]);
-            at = start + length;
-            if matches!(kind, Some(TokenKind::Identifier | TokenKind::DotWord)) {
-                while text[at..].starts_with('.') {
-                    at += first_token(&text[at..]).1;
-                    at += text[at..].bytes().take_while(|&byte| scan::is_in_name(byte)).count();
-                }
-            }
-            if kind != Some(TokenKind::Comment) {
-                return (length > 0).then(|| Word { start, text: &text[start..at] });
+    std::iter::from_fn(move || first_word(text, at).inspect(|word| at = word.end()))
+}
+
+#[cold]
+fn first_word(text: &str, mut at: usize) -> Option<Word<'_>> {
+    loop {
+        let start = scan::gap(text, at).end;
+        let (kind, length) = first_token(&text[start..]);
+        at = start + length;
+        if matches!(kind, Some(TokenKind::Identifier | TokenKind::DotWord)) {
+            while text[at..].starts_with('.') {
+                at += first_token(&text[at..]).1;
+                at += text[at..].bytes().take_while(|&byte| scan::is_in_name(byte)).count();
             }
         }
-    })
+        if kind != Some(TokenKind::Comment) {
+            return (length > 0).then(|| Word { start, text: &text[start..at] });
+        }
+    }
 }
 
 /// The words of the statement at `start`, after its guard.
