@@ -40,6 +40,13 @@ pub(crate) struct Parser<'a> {
     pub(crate) workspace: Workspace,
 }
 
+/// Where a node begins.
+#[derive(Clone, Copy)]
+pub(crate) struct Begin {
+    pub(crate) start: usize,
+    spacing: Spacing,
+}
+
 /// A name that the cursor has passed. It becomes a [`Name`] where that will stay, which saves a slow copy.
 #[derive(Clone, Copy)]
 pub(crate) struct PassedName {
@@ -197,12 +204,16 @@ impl<'a> Parser<'a> {
         self.span(start, self.token_end.max(start))
     }
 
-    /// Parses something and notes where it stood.
-    #[inline]
-    pub(crate) fn node<K>(&mut self, parse: impl FnOnce(&mut Self) -> Result<K>) -> Result<Node<K>> {
-        let (start, spacing) = (self.at, self.spacing());
-        let kind = parse(self)?;
-        Ok(Node::placed(kind, self.since(start), spacing))
+    #[inline(always)]
+    pub(crate) fn begin(&self) -> Begin {
+        Begin { start: self.at, spacing: self.spacing() }
+    }
+
+    /// Appends the node that ends at the cursor. `kind` is made in its place, which saves a large copy.
+    #[inline(always)]
+    pub(crate) fn append<K>(&self, list: &mut Vec<Node<K>>, begin: Begin, kind: impl FnOnce(&Self) -> K) {
+        let origin = self.since(begin.start);
+        push_with(list, || Node::placed(kind(self), origin, begin.spacing));
     }
 
     /// Parses something one level deeper.
@@ -285,8 +296,8 @@ impl<'a> Parser<'a> {
     #[inline(always)]
     pub(crate) fn name_length(&self) -> usize {
         match scan::identifier(self.text, self.at) {
-            // Keywords and opcodes start with a letter.
-            length if length == 0 || self.byte < b'A' => length,
+            // No keyword or opcode starts with these.
+            length if length == 0 || matches!(self.byte, b'$' | b'%') => length,
             length => self.unreserved_length(length),
         }
     }

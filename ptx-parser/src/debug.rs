@@ -67,7 +67,8 @@ impl Parser<'_> {
         let domain = if self.eat_word(".metadata_domain") { self.number()? } else { 1 };
         let mut section = MetadataSection { domain, elements: Vec::new() };
         while !self.eat(b'}') {
-            section.elements.push(self.node(Self::metadata)?);
+            let (begin, element) = (self.begin(), self.metadata()?);
+            self.append(&mut section.elements, begin, |_| element);
         }
         Ok(section)
     }

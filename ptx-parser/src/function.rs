@@ -6,7 +6,7 @@ use ptx_ast::{
     ThinVec, Type,
 };
 
-use crate::cursor::{Parser, push_with};
+use crate::cursor::Parser;
 use crate::error::Result;
 
 const DIRECTIVES: &[&str] = &[
@@ -67,9 +67,9 @@ impl Parser<'_> {
             None => signature.omits_parameters = true,
         }
         while self.byte == b'.' {
-            let (start, spacing) = (self.at, self.spacing());
+            let begin = self.begin();
             let Some(directive) = self.function_directive(kind)? else { break };
-            signature.directives.push(Node::placed(directive, self.since(start), spacing));
+            self.append(&mut signature.directives, begin, |_| directive);
         }
         Ok(())
     }
@@ -101,7 +101,7 @@ impl Parser<'_> {
 
     /// Appends one parameter.
     fn parameter(&mut self, list: &mut Vec<Node<Parameter>>) -> Result<()> {
-        let (start, spacing, mut leading_trivia) = (self.at, self.spacing(), ThinVec::new());
+        let (begin, mut leading_trivia) = (self.begin(), ThinVec::new());
         self.flush_trivia(&mut leading_trivia, std::convert::identity);
         let storage = self.storage(self.peek_dot_word())?;
         let mut pointer = None;
@@ -117,10 +117,13 @@ impl Parser<'_> {
         }
         let name = self.pass_name().or_else(|| self.pass_underscore()).ok_or_else(|| self.expected_name())?;
         let dimensions = if self.byte == b'[' { [self.dimension(true)?].into() } else { ThinVec::new() };
-        push_with(list, || {
-            let (name, trivia) = (self.name_of(name), ThinVec::new());
-            let parameter = Parameter { storage, pointer, name, dimensions, leading_trivia, trivia };
-            Node::placed(parameter, self.since(start), spacing)
+        self.append(list, begin, |this| Parameter {
+            storage,
+            pointer,
+            name: this.name_of(name),
+            dimensions,
+            leading_trivia,
+            trivia: ThinVec::new(),
         });
         Ok(())
     }

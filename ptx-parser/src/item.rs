@@ -1,7 +1,7 @@
 //! What stands at module scope.
 
 use ptx_ast::lexer::scan;
-use ptx_ast::{Alias, Item, ItemKind, Node, Pragma, Target, TargetEntry, Version};
+use ptx_ast::{Alias, Item, ItemKind, Linkage, Pragma, Target, TargetEntry, Version};
 
 use crate::cursor::Parser;
 use crate::declaration::starts_storage;
@@ -28,7 +28,7 @@ pub(crate) const DIRECTIVES: &[&str] = &[
     ".metadata_section",
 ];
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
     /// Appends all items.
     pub(crate) fn module(&mut self, items: &mut Vec<Item>) -> Result<()> {
         // Enough for the first comments, a header, and a kernel with a comment.
@@ -38,39 +38,63 @@ impl Parser<'_> {
             if self.at_end() {
                 return Ok(());
             }
-            let (start, spacing) = (self.at, self.spacing());
-            items.push(match self.item() {
-                Ok(item) => item,
-                Err(error) => {
-                    Node::placed(ItemKind::Invalid(self.recover_item(start, error)?), self.since(start), spacing)
-                }
-            });
+            let begin = self.begin();
+            if let Err(error) = self.item(items) {
+                let invalid = self.recover_item(begin.start, error)?;
+                self.append(items, begin, |_| ItemKind::Invalid(invalid));
+            }
         }
     }
 
-    pub(crate) fn item(&mut self) -> Result<Item> {
-        self.node(|this| {
-            let first = this.peek_dot_word();
-            let linkage = this.linkage(first);
-            Ok(match (if linkage.is_some() { this.peek_dot_word() } else { first }, linkage) {
-                (".entry" | ".func", _) => ItemKind::Function(this.function(linkage)?),
-                (".version", None) => this.version()?.into(),
-                (".target", None) => this.target()?.into(),
-                (word @ ".address_size", None) => {
-                    this.advance(word.len());
-                    ItemKind::AddressSize(this.number()?)
-                }
-                (".file", None) => this.file()?.into(),
-                (".section", None) => this.section()?.into(),
-                (word, _) if starts_storage(word) || this.is_at_lone_type() => this.declaration(linkage, word)?.into(),
-                (_, Some(_)) => return Err(this.expected_directive("`.entry`, `.func` or a state space", DIRECTIVES)),
-                (".alias", _) => this.alias()?.into(),
-                (".pragma", _) => this.pragma()?.into(),
-                (".nv_intermediate_source_section", _) => ItemKind::IntermediateSource(this.intermediate_source()?),
-                (".metadata_section", _) => ItemKind::Metadata(this.metadata_section()?),
-                _ if this.is_at_dwarf_line() => this.dwarf_lines()?.into(),
-                _ => return Err(this.expected_directive("a declaration, a function or a directive", DIRECTIVES)),
-            })
+    /// Appends the comments that were passed or, if there are none, the next item if there is one.
+    pub(crate) fn comments_or_item(&mut self, items: &mut Vec<Item>) -> Result<()> {
+        if self.pending.is_empty() && !self.at_end() {
+            let start = self.at;
+            return self.item(items).map_err(|error| self.with_cause(start, error));
+        }
+        self.flush_trivia(items, ItemKind::Trivia);
+        Ok(())
+    }
+
+    /// Appends one item.
+    fn item(&mut self, items: &mut Vec<Item>) -> Result<()> {
+        let (begin, first) = (self.begin(), self.peek_dot_word());
+        let linkage = self.linkage(first);
+        match (if linkage.is_some() { self.peek_dot_word() } else { first }, linkage) {
+            (".entry" | ".func", _) => {
+                let function = self.function(linkage)?;
+                self.append(items, begin, |_| ItemKind::Function(function));
+            }
+            (".version", None) => {
+                let version = self.version()?;
+                self.append(items, begin, |_| ItemKind::Version(version));
+            }
+            (word @ ".address_size", None) => {
+                self.advance(word.len());
+                let bits = self.number()?;
+                self.append(items, begin, |_| ItemKind::AddressSize(bits));
+            }
+            (word, _) => {
+                let kind = self.other_item(word, linkage)?;
+                self.append(items, begin, |_| kind);
+            }
+        }
+        Ok(())
+    }
+
+    fn other_item(&mut self, word: &'a str, linkage: Option<Linkage>) -> Result<ItemKind> {
+        Ok(match (word, linkage) {
+            (".target", None) => self.target()?.into(),
+            (".file", None) => self.file()?.into(),
+            (".section", None) => self.section()?.into(),
+            _ if starts_storage(word) || self.is_at_lone_type() => self.declaration(linkage, word)?.into(),
+            (_, Some(_)) => return Err(self.expected_directive("`.entry`, `.func` or a state space", DIRECTIVES)),
+            (".alias", _) => self.alias()?.into(),
+            (".pragma", _) => self.pragma()?.into(),
+            (".nv_intermediate_source_section", _) => ItemKind::IntermediateSource(self.intermediate_source()?),
+            (".metadata_section", _) => ItemKind::Metadata(self.metadata_section()?),
+            _ if self.is_at_dwarf_line() => self.dwarf_lines()?.into(),
+            _ => return Err(self.expected_directive("a declaration, a function or a directive", DIRECTIVES)),
         })
     }
 

@@ -173,7 +173,7 @@ impl Options {
     #[inline]
     pub fn items(self, text: &str) -> Items<'_> {
         let source = SourceId::fresh();
-        Items { text, source, parser: Some(Parser::new(text, source, self)), trivia: Vec::new().into_iter() }
+        Items { text, source, parser: Some(Parser::new(text, source, self)), ready: Vec::new() }
     }
 
     /// See [`parse_statements`].
@@ -223,7 +223,8 @@ pub struct Items<'a> {
     source: SourceId,
     /// `None` after an error.
     parser: Option<error::Result<Parser<'a>>>,
-    trivia: std::vec::IntoIter<Item>,
+    /// What has been parsed and not yet given out, the last first.
+    ready: Vec<Item>,
 }
 
 impl Items<'_> {
@@ -238,25 +239,17 @@ impl Iterator for Items<'_> {
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        if let Some(Ok(parser)) = &mut self.parser
-            && !parser.pending.is_empty()
-        {
-            let mut trivia = Vec::new();
-            parser.flush_trivia(&mut trivia, ptx_ast::ItemKind::Trivia);
-            self.trivia = trivia.into_iter();
+        if self.ready.is_empty() {
+            let result = match self.parser.as_mut()? {
+                Ok(parser) => parser.comments_or_item(&mut self.ready),
+                Err(error) => Err(error.clone()),
+            };
+            if let Err(error) = result {
+                self.parser = None;
+                return Some(Err(ParseError::new(error, self.text, self.source)));
+            }
+            self.ready.reverse();
         }
-        if let Some(comment) = self.trivia.next() {
-            return Some(Ok(comment));
-        }
-        let error = match self.parser.as_mut()? {
-            Ok(parser) if parser.at_end() => return None,
-            Ok(parser) => match (parser.at, parser.item()) {
-                (_, Ok(item)) => return Some(Ok(item)),
-                (start, Err(error)) => parser.with_cause(start, error),
-            },
-            Err(error) => error.clone(),
-        };
-        self.parser = None;
-        Some(Err(ParseError::new(error, self.text, self.source)))
+        self.ready.pop().map(Ok)
     }
 }

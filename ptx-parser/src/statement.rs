@@ -4,23 +4,16 @@ use ptx_ast::glue::{Parts, note_dropped_modifier};
 use ptx_ast::lexer::scan;
 use ptx_ast::tables::{Word, quoted};
 use ptx_ast::{
-    BranchTarget, BranchTargets, CallPrototype, CallTargets, Diagnostic, FunctionKind, Guard, Loc, Name, Node,
-    Signature, Spacing, Statement, StatementKind,
+    BranchTarget, BranchTargets, CallPrototype, CallTargets, Diagnostic, FunctionKind, Guard, Loc, Name, Signature,
+    Statement, StatementKind,
 };
 
-use crate::cursor::{Parser, push_with};
+use crate::cursor::{Begin, Parser};
 use crate::declaration::{linkage, starts_storage};
 use crate::error::{Result, codes};
 use crate::instruction::Read;
 
 pub(crate) const DIRECTIVES: &[&str] = &[".reg", ".local", ".shared", ".param", ".const", ".global", ".loc", ".pragma"];
-
-/// Where a statement begins.
-#[derive(Clone, Copy)]
-pub(crate) struct Begin {
-    start: usize,
-    spacing: Spacing,
-}
 
 impl<'a> Parser<'a> {
     /// A function's body, from its `{`.
@@ -108,23 +101,6 @@ impl<'a> Parser<'a> {
             b'{' => self.nested_block(list, begin),
             _ => self.instruction_or_label(list, begin),
         }
-    }
-
-    #[inline(always)]
-    fn begin(&self) -> Begin {
-        Begin { start: self.at, spacing: self.spacing() }
-    }
-
-    /// Appends the statement that ends at the cursor. `kind` is made in its place, which saves a large copy.
-    #[inline(always)]
-    pub(crate) fn append(
-        &mut self,
-        list: &mut Vec<Statement>,
-        begin: Begin,
-        kind: impl FnOnce(&mut Self) -> StatementKind,
-    ) {
-        let origin = self.since(begin.start);
-        push_with(list, || Node::placed(kind(self), origin, begin.spacing));
     }
 
     #[inline(never)]

@@ -100,15 +100,27 @@ pub fn identifier(text: &str, at: usize) -> usize {
 /// The dot word at `at`, or "".
 #[inline(always)]
 pub fn dot_word(text: &str, at: usize) -> &str {
-    let Some(rest @ [b'.', second, ..]) = text.as_bytes().get(at..) else { return "" };
-    let word = text.get(at..at + word_length(rest)).unwrap_or_default();
-    let may_go_on = matches!(rest.get(word.len()), Some(b':' | b'[')) || word == ".source_begin";
-    if second.is_ascii_alphabetic() && !may_go_on { word } else { dot_word_by_rules(text, at) }
+    /// A word that ends within this many bytes is too short for `.source_begin`, which starts a longer token.
+    const SHORT: usize = 13;
+    match text.as_bytes().get(at..).and_then(<[u8]>::first_chunk::<SHORT>) {
+        Some(start @ [b'.', second, ..]) if second.is_ascii_alphabetic() => {
+            match (2..SHORT).find(|&index| !is_in_name(start[index])) {
+                // `.shared::cta` and `.const[2]` go on.
+                Some(length) if !matches!(start[length], b':' | b'[') => text.get(at..at + length).unwrap_or_default(),
+                _ => any_dot_word(text, at),
+            }
+        }
+        Some([first, ..]) if *first != b'.' => "",
+        _ => any_dot_word(text, at),
+    }
 }
 
-#[cold]
-fn dot_word_by_rules(text: &str, at: usize) -> &str {
-    if let (Some(TokenKind::DotWord), length) = first_token(&text[at..]) { &text[at..at + length] } else { "" }
+#[inline(never)]
+fn any_dot_word(text: &str, at: usize) -> &str {
+    match (byte_at(text, at) == b'.').then(|| first_token(&text[at..])) {
+        Some((Some(TokenKind::DotWord), length)) => &text[at..at + length],
+        _ => "",
+    }
 }
 
 /// The length of the first byte together with those after it that can continue a name.

@@ -21,9 +21,9 @@ fn on_random_pieces_of_tokens() {
 #[test]
 fn with_every_byte_at_every_place_of_a_word() {
     for byte in (0..=0x80).map(char::from) {
-        for length in [0, 1, 2, 14, 15, 16, 17, 31, 32] {
+        for length in [0, 1, 2, 11, 12, 14, 15, 16, 17, 31, 32] {
             for rest in ["", "9                "] {
-                assert_agreement(&format!("{}{byte}{rest}", "z".repeat(length)));
+                assert_agreement(&format!(".{}{byte}{rest}", "z".repeat(length)));
             }
         }
         for start in ["%", ".", ".a", "1", "0", "0f1234567", "0d0123456789abcde"] {
