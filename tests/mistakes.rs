@@ -115,6 +115,8 @@ fn other_faults_keep_their_own_errors() {
         ("ld.u32 n, [%tid.x];", "expected `]`"),
         (".reg .b33;", "expected a type"),
         (".reg .b32 .align 4 x;", "expected a name"),
+        (".global .attribute(.manged) .u32 x;", "expected `.managed`"),
+        ("f: .callprototype _ () .noretrun;", "expected `;`"),
         ("ret .unii;", "`ret` has no"),
         ("addd.u32 n, n, 1;", "unknown instruction"),
         ("mov.u32 n, 1\nadd.u32 n, n, 1;", "expected `;`"),

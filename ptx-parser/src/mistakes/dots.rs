@@ -1,6 +1,6 @@
 //! Names with dots, as LLVM IR and host assemblers have them: `buf.7`, `for.body` and `.str`.
 
-use ptx_ast::{ISA, Invalid, Item, ItemKind, Modifier, Operand, Statement, StatementKind, Type};
+use ptx_ast::{Diagnostic, ISA, Invalid, Item, ItemKind, Operand, Statement, StatementKind};
 use rustc_hash::FxHashSet;
 
 use super::{Word, unguarded, words};
@@ -54,13 +54,13 @@ impl Parser<'_> {
     }
 }
 
-/// The name with a dot that has caused the error with this `code` at `fault`, in the statement or item at `start`.
+/// The name with a dot that has caused `error` at `fault`, in the statement or item at `start`.
 #[cold]
 pub(super) fn name_at_fault<'a>(
     text: &'a str,
     start: usize,
     fault: usize,
-    code: &str,
+    error: &Diagnostic,
     known: &DottedNames<'_>,
 ) -> Option<Word<'a>> {
     let first = words(text, start).next().filter(|first| !matches!(first.text, "{" | ".target" | ".version"))?;
@@ -68,16 +68,17 @@ pub(super) fn name_at_fault<'a>(
     let (head, second) = (after_guard.next()?, after_guard.next().unwrap_or_default());
     if second.text == ":" && first.start == head.start && !text[second.end()..].starts_with(':') {
         return head.text.contains('.').then_some(head);
-    } else if code != codes::SYNTAX {
+    } else if error.code != codes::SYNTAX {
         // The parser has taken the first operand of `bra .L1;` for a modifier.
         let has_operands = ISA.longest_name(head.text).is_some_and(|(_, info)| !info.operands.is_empty());
         return (has_operands && is_name_after_dot(second, after_guard.next()?)).then_some(second);
     }
 
-    let (mut before, mut is_function) = (first, false);
+    let starts_function = |word: Word<'_>| word.text.ends_with(".entry") || word.text.ends_with(".func");
+    let mut is_function = starts_function(first);
     let mut rest = words(text, first.end()).peekable();
     while let Some(word) = rest.next().filter(|word| word.start <= fault && !(is_function && word.text == "{")) {
-        is_function |= [before, word].iter().any(|word| word.text.ends_with(".entry") || word.text.ends_with(".func"));
+        is_function |= starts_function(word);
         let next = rest.peek().copied().unwrap_or_default();
         let is_cause = if word.is_name() {
             // The parser takes the start of such a name, and perhaps one more part as a selector.
@@ -85,13 +86,12 @@ pub(super) fn name_at_fault<'a>(
             let could_be_a_name = first.text.starts_with('.') || known.contains(word.text) || !is_valid_ptx(word.text);
             is_at_fault && word.text.contains('.') && word.start != head.start && could_be_a_name
         } else {
-            let is_name = known.contains(word.text) || can_precede_name(before, head) && is_name_after_dot(word, next);
+            let is_name = known.contains(word.text) || wants_name(error) && is_name_after_dot(word, next);
             fault < word.end() && is_name
         };
         if is_cause {
             return Some(word);
         }
-        before = word;
     }
     None
 }
@@ -105,13 +105,9 @@ fn is_valid_ptx(word: &str) -> bool {
     }
 }
 
-/// After a state space, say, an unknown word is more likely a misspelt type.
-fn can_precede_name(word: Word<'_>, head: Word<'_>) -> bool {
-    let Some(dot) = word.text.rfind('.').filter(|_| word.text.starts_with('.')) else {
-        return word.start == head.start || !word.is_name();
-    };
-    let last = &word.text[dot..];
-    Type::from_spelling(last).is_some() || matches!(last, ".entry" | ".func" | ".alias")
+/// Anywhere else, an unknown word with a dot is more likely a misspelt directive or type.
+fn wants_name(error: &Diagnostic) -> bool {
+    ["expected a name", "expected a constant"].iter().any(|start| error.message.starts_with(start))
 }
 
 /// Whether `word` starts with a dot, means nothing in PTX, and is followed by what follows a name.

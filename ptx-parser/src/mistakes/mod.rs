@@ -87,7 +87,7 @@ impl<'a> Parser<'a> {
         if let Some(c::Construct { word, what, remedy }) = c::construct(self.text, start) {
             *error = reworded(word, format!("PTX has no {what}: this is C")).with_help(remedy);
             Cause::C
-        } else if let Some(name) = dots::name_at_fault(self.text, start, fault, error.code, &self.dotted_names) {
+        } else if let Some(name) = dots::name_at_fault(self.text, start, fault, error, &self.dotted_names) {
             let message = format!("a PTX name cannot contain `.`, as {} does", quoted(name.text));
             let help =
                 format!("use `_` or `$` instead, wherever the name stands: {}", quoted(&name.text.replace('.', "_")));
