@@ -84,7 +84,7 @@ impl Parser<'_> {
             Ok(Operand::Element(Box::new(Element { array: name, index })))
         } else if self.byte == b'.' {
             Ok(self.selected(name))
-        } else if self.byte != b'|' && self.is_at_operator() {
+        } else if !matches!(self.byte, b'|' | b',' | b';') && self.is_at_arithmetic() {
             Err(self.bad_offset(&name, "an operand"))
         } else {
             self.maybe_pair(Operand::Name(name))

@@ -55,6 +55,11 @@ fn is_type(word: &str) -> bool {
 pub(super) fn construct(text: &str, start: usize) -> Option<Construct<'_>> {
     let mut words = unguarded(text, start).take(MOST_WORDS);
     let first = words.next().filter(|first| first.is_name() || matches!(first.text, "*" | "(" | "+" | "-"))?;
+    // `extern .shared` lacks only a dot, and `add.u32 a = b` is an instruction.
+    let is_opcode = ISA.longest_name(first.text).is_some();
+    if words.clone().next()?.text.starts_with('.') || is_opcode && first.text.contains('.') {
+        return None;
+    }
     let found = |word, what: &str, remedy| Some(Construct { word, what: what.into(), remedy });
     if let Some(remedy) = keyword_remedy(first.text) {
         return found(first, &quoted(first.text), remedy);
@@ -63,7 +68,6 @@ pub(super) fn construct(text: &str, start: usize) -> Option<Construct<'_>> {
         text[first.start..words.clone().last()?.end()].find('\n').map_or(text.len(), |end| first.start + end);
     let rest = words.take_while(|word| !matches!(word.text, ";" | "{") && word.start < line_end);
     let words: Vec<_> = [first].into_iter().chain(rest).collect();
-    let is_opcode = ISA.longest_name(first.text).is_some();
     if let Some(&sign) = words.iter().find(|word| word.text == "=") {
         return found(sign, "assignment", ASSIGN);
     }
@@ -71,8 +75,7 @@ pub(super) fn construct(text: &str, start: usize) -> Option<Construct<'_>> {
         [a, b, ..] | [.., a, b] if a.text == b.text && matches!(a.text, "+" | "-") => found(a, "`++` or `--`", ASSIGN),
         // `call (a), f, (b)` and `bra (label)` are PTX, if faulty.
         [name, open, .., close] if open.text == "(" && close.text == ")" && name.is_name() => {
-            let is_instruction =
-                is_opcode && (name.text.contains('.') || name.text == "call" || name.end() < open.start);
+            let is_instruction = is_opcode && (name.text == "call" || name.end() < open.start);
             if is_instruction { None } else { found(name, "calls of the form `f(...)`", CALL) }
         }
         _ => None,

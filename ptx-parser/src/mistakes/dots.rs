@@ -66,8 +66,10 @@ pub(super) fn name_at_fault<'a>(
     let first = words(text, start).next().filter(|first| !matches!(first.text, "{" | ".target" | ".version"))?;
     let mut after_guard = unguarded(text, start);
     let (head, second) = (after_guard.next()?, after_guard.next().unwrap_or_default());
-    if second.text == ":" && first.start == head.start && !text[second.end()..].starts_with(':') {
-        return head.text.contains('.').then_some(head);
+    if first.start == head.start
+        && text[head.end()..].strip_prefix(':').is_some_and(|rest| rest.starts_with(|c| c <= ' '))
+    {
+        return (head.is_name() && head.text.contains('.') || is_name_after_dot(head, second)).then_some(head);
     } else if error.code != codes::SYNTAX {
         // The parser has taken the first operand of `bra .L1;` for a modifier.
         let has_operands = ISA.longest_name(head.text).is_some_and(|(_, info)| !info.operands.is_empty());
@@ -115,5 +117,5 @@ fn is_name_after_dot(word: Word<'_>, next: Word<'_>) -> bool {
     matches!(word.text.as_bytes(), [b'.', b'_' | b'a'..=b'z' | b'A'..=b'Z', ..])
         && !is_keyword(word.text)
         && ISA.word(word.text).is_none()
-        && matches!(next.text, ";" | "," | "[" | "]" | "=" | "<" | "(" | ")" | "+" | "{" | "}")
+        && matches!(next.text, ":" | ";" | "," | "[" | "]" | "=" | "<" | "(" | ")" | "+" | "{" | "}")
 }

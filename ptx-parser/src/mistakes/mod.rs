@@ -135,6 +135,13 @@ impl<'a> Parser<'a> {
         self.error("a name cannot stand in parentheses").with_help(help).into()
     }
 
+    /// Whether an operator and an integer are next. An operator alone may just lack a comma before it.
+    #[cold]
+    pub(crate) fn is_at_arithmetic(&self) -> bool {
+        let is_integer = |word: Word<'_>| first_token(word.text).0 == Some(TokenKind::Integer);
+        self.is_at_operator() && words(self.text, self.at).nth(1).is_some_and(is_integer)
+    }
+
     /// The error for an operator other than `+` after a name. `place` is "an initializer" or "an operand".
     #[cold]
     pub(crate) fn bad_offset(&self, name: &Name, place: &str) -> Box<Diagnostic> {
