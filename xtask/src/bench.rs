@@ -84,8 +84,10 @@ fn peers(options: &Options) -> Result<()> {
 
 fn clean_builds() -> Result<()> {
     let ours = clean_build(&format!("ptx = {{ path = {:?} }}", root()))?;
+    let least = clean_build(&format!("ptx = {{ path = {:?}, default-features = false }}", root()))?;
     let theirs = clean_build("ptx-syntax = \"=0.5.0\"")?;
     println!("\nA clean release build: ptx {ours:.0} s, ptx-syntax {theirs:.0} s, ratio {:.2}", ours / theirs);
+    println!("With only the parser and the printer: {least:.0} s");
     Ok(())
 }
 
