@@ -190,7 +190,7 @@ impl Parser<'_> {
     fn bracketed<T>(&mut self, keep: impl FnOnce(&mut Self, Operand) -> T) -> Result<T> {
         match self.address()? {
             Bracketed::Address(address) => Ok(keep(self, Operand::Address(address))),
-            Bracketed::StartOfTuple(first) => self.tuple(first).map(|tuple| keep(self, tuple)),
+            Bracketed::StartOfTuple(first) => self.tuple(*first).map(|tuple| keep(self, tuple)),
         }
     }
 
@@ -211,7 +211,7 @@ impl Parser<'_> {
 
     /// The rest of a tuple.
     #[inline(never)]
-    fn tuple(&mut self, first: Box<Address>) -> Result<Operand> {
+    fn tuple(&mut self, first: Address) -> Result<Operand> {
         let mut parts = ThinVec::with_capacity(4);
         parts.extend(first.base.map(Operand::Name).or(first.offset.map(Operand::from)));
         while self.eat(b',') {
