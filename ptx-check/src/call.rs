@@ -19,9 +19,10 @@ use ptx_ast::names::{Binding, SymbolId, SymbolKind, VariableInfo, VariableRole};
 const SIGNATURES_PER_LIST: usize = 8;
 
 #[derive(Default)]
-pub(crate) struct Calls<'m> {
-    /// For each name that can describe an indirect call, the signatures that the call must match.
-    descriptions: FxHashMap<SymbolId, Vec<&'m Signature>>,
+pub(crate) struct Calls {
+    /// For each name that can describe an indirect call, the functions or the prototype that the call must match.
+    descriptions: FxHashMap<SymbolId, Vec<SymbolId>>,
+    prototypes: FxHashMap<SymbolId, Signature>,
     /// The `.param` variables that a call has returned a value in.
     pub returned: FxHashSet<Binding>,
     /// For the first label of a range in `.branchtargets`, how many from there on are known to exist.
@@ -39,36 +40,37 @@ pub(crate) struct Call<'a> {
     pub description: Option<&'a Name>,
 }
 
-impl<'m> Calls<'m> {
-    pub fn call_prototype(&mut self, pass: &mut Pass, prototype: &'m CallPrototype) {
+impl Calls {
+    pub fn call_prototype(&mut self, pass: &mut Pass, prototype: &CallPrototype) {
         pass.require(features::CALLPROTOTYPE);
         signature::check(pass, &prototype.signature, Owner::CallPrototype, false);
         if let Some(id) = pass.declare_name(&prototype.label, SymbolKind::CallPrototype) {
-            self.descriptions.insert(id, vec![&prototype.signature]);
+            self.descriptions.insert(id, vec![id]);
+            self.prototypes.insert(id, prototype.signature.clone());
         }
     }
 
-    pub fn call_targets(&mut self, pass: &mut Pass, functions: &Functions<'m>, list: &CallTargets) {
+    pub fn call_targets(&mut self, pass: &mut Pass, functions: &Functions, list: &CallTargets) {
         pass.require(features::CALLTARGETS);
         if list.functions.is_empty() {
             pass.error(codes::SYNTAX, "`.calltargets` needs a function");
         }
         // The label hides a function of its name, in the list too.
         let label = pass.declare_name(&list.label, SymbolKind::CallTargets);
-        let mut signatures: Vec<&Signature> = Vec::new();
+        let mut signatures: Vec<(SymbolId, &Signature)> = Vec::new();
         for name in &list.functions {
             let Some(id) = pass.resolve(name).map(|binding| binding.symbol) else { continue };
             let Some(function) = functions.get(id) else {
                 not_listable(pass, name, id, "`.calltargets` lists functions");
                 continue;
             };
-            let is_new = signatures.iter().all(|known| difference(known, &function.signature).is_some());
+            let is_new = signatures.iter().all(|(_, known)| difference(known, &function.signature).is_some());
             if is_new && signatures.len() < SIGNATURES_PER_LIST {
-                signatures.push(&function.signature);
+                signatures.push((id, &function.signature));
             }
         }
         if let Some(id) = label {
-            self.descriptions.insert(id, signatures);
+            self.descriptions.insert(id, signatures.into_iter().map(|(id, _)| id).collect());
         }
     }
 
@@ -97,16 +99,16 @@ impl<'m> Calls<'m> {
 
     /// An array of addresses that starts with a function can describe an indirect call. ptxas takes the signature of
     /// that function, and crashes if the array has a number.
-    pub fn note_call_table(&mut self, pass: &Pass, functions: &Functions<'m>, variable: &Variable) {
+    pub fn note_call_table(&mut self, pass: &Pass, functions: &Functions, variable: &Variable) {
         let Some(Initializer::List(elements)) = &variable.initializer else { return };
         let mut names = elements.iter().map(|element| {
             let value = if let Initializer::Masked(masked) = element { &masked.value } else { element };
             if let Initializer::Address(address) = value { Some(&address.name) } else { None }
         });
-        let first = names.next().flatten().and_then(|name| functions.get(pass.scopes.resolve(name)?.symbol));
-        let first = first.filter(|_| names.all(|name| name.is_some()));
+        let first = names.next().flatten().and_then(|name| Some(pass.scopes.resolve(name)?.symbol));
+        let first = first.filter(|&id| functions.get(id).is_some() && names.all(|name| name.is_some()));
         if let Some((function, table)) = first.zip(pass.scopes.resolve(&variable.name)) {
-            self.descriptions.insert(table.symbol, vec![&function.signature]);
+            self.descriptions.insert(table.symbol, vec![function]);
         }
     }
 
@@ -149,7 +151,9 @@ impl<'m> Calls<'m> {
                 }
                 return match_signature(pass, &function.signature, callee, call);
             }
-            (None, Some(description)) if is_pointer => return self.match_description(pass, description, call),
+            (None, Some(description)) if is_pointer => {
+                return self.match_description(pass, functions, description, call);
+            }
             (Some(function), Some(_)) if !function.is_kernel() => {
                 format!("`{callee}` is called by name, so the call takes no prototype")
             }
@@ -163,17 +167,23 @@ impl<'m> Calls<'m> {
         Err(pass.error_about(codes::CALL, callee, symbol, message).into())
     }
 
-    fn match_description(&self, pass: &Pass, name: &Name, call: &Call) -> Result<bool, Box<Diagnostic>> {
+    fn match_description(
+        &self,
+        pass: &Pass,
+        functions: &Functions,
+        name: &Name,
+        call: &Call,
+    ) -> Result<bool, Box<Diagnostic>> {
         let Some((binding, symbol)) = pass.scopes.lookup(name) else { return Ok(false) };
-        let Some(signatures) = self.descriptions.get(&binding.symbol) else {
+        let Some(described) = self.descriptions.get(&binding.symbol) else {
             let wanted = "a `.callprototype`, a `.calltargets` list or an array of functions";
             let message = format!("an indirect call needs {wanted}, but `{name}` is {}", symbol.describe());
             return Err(pass.error_about(codes::CALL, name, symbol, message).into());
         };
-        signatures.iter().try_for_each(|signature| wide_results(pass, signature, call))?;
-        signatures
-            .iter()
-            .try_fold(false, |narrow, signature| Ok(narrow | match_signature(pass, signature, name, call)?))
+        let signature = |id| self.prototypes.get(id).or_else(|| Some(&functions.get(*id)?.signature));
+        let mut signatures = described.iter().filter_map(signature);
+        signatures.clone().try_for_each(|signature| wide_results(pass, signature, call))?;
+        signatures.try_fold(false, |narrow, signature| Ok(narrow | match_signature(pass, signature, name, call)?))
     }
 }
 

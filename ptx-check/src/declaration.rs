@@ -36,7 +36,7 @@ impl Variables {
         Self::default()
     }
 
-    pub fn declaration<'m>(&mut self, pass: &mut Pass<'m>, declaration: &'m Declaration) {
+    pub fn declaration(&mut self, pass: &mut Pass, declaration: &Declaration) {
         let Declaration { linkage, storage, variables } = declaration;
         let mut is_usable = storage::check(pass, storage, !variables.is_empty());
         check_linkage(pass, *linkage);
@@ -86,7 +86,7 @@ impl Variables {
                     if let [_, inner @ ..] = &variable.dimensions[..]
                         && !inner.is_empty()
                     {
-                        pass.inner_dimensions.insert(id, inner);
+                        pass.inner_dimensions.insert(id, inner.into());
                     }
                 }
                 Err(twin) if pass.scopes[twin.previous].range.is_some() != variable.range.is_some() => {
@@ -118,7 +118,7 @@ impl Variables {
         if let Some(origin) = self.module_local
             && pass.predates(features::MODULE_SCOPE_PRIVATE)
             && !pass.undeclared.has_excuses()
-            && !pass.module.functions().any(is_kernel)
+            && pass.whole_module().is_some_and(|module| !module.functions().any(is_kernel))
         {
             pass.origin = origin;
             pass.error(
@@ -170,7 +170,7 @@ impl Variables {
             SymbolKind::Invalid => return,
             SymbolKind::Variable(old) if !is_defined || linkage == Some(Linkage::Extern) => {
                 let sizes_differ = old.size != info.size && old.size != 0 && info.size != 0;
-                let old_inner = pass.inner_dimensions.get(&twin.previous).copied().unwrap_or_default();
+                let old_inner = pass.inner_dimensions.get(&twin.previous).map_or(&[][..], |inner| inner);
                 if (old.ty, old.lanes, old.is_array) != (info.ty, info.lanes, info.is_array) || sizes_differ {
                     format!("`{name}` was {}, and is now {}", old.describe(), info.describe())
                 } else if old_inner != new.dimensions.get(1..).unwrap_or_default() {

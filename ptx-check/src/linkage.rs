@@ -17,12 +17,13 @@ const CONVENTIONS: [&str; 3] = [".noreturn", ".abi_preserve", ".abi_preserve_con
 
 /// What the module has said so far about its functions.
 #[derive(Default)]
-pub(crate) struct Functions<'m> {
-    known: BTreeMap<SymbolId, Declared<'m>>,
+pub(crate) struct Functions {
+    known: BTreeMap<SymbolId, Declared>,
 }
 
-struct Declared<'m> {
-    first: &'m Function,
+struct Declared {
+    /// Its body is empty if it has one.
+    first: Function,
     definition: Definition,
 }
 
@@ -35,17 +36,17 @@ enum Definition {
     Doubtful,
 }
 
-impl<'m> Functions<'m> {
+impl Functions {
     /// The first declaration of a function.
-    pub fn get(&self, id: SymbolId) -> Option<&'m Function> {
-        self.known.get(&id).map(|declared| declared.first)
+    pub fn get(&self, id: SymbolId) -> Option<&Function> {
+        self.known.get(&id).map(|declared| &declared.first)
     }
 
     fn define(&mut self, id: SymbolId, definition: Definition) {
         self.known.entry(id).and_modify(|declared| declared.definition = definition);
     }
 
-    pub fn function_head(&mut self, pass: &mut Pass, function: &'m Function) {
+    pub fn function_head(&mut self, pass: &mut Pass, function: &Function) {
         let name = &function.name;
         pass.identifier(name);
         match function.linkage {
@@ -72,17 +73,17 @@ impl<'m> Functions<'m> {
         self.declare_function(pass, function);
     }
 
-    fn declare_function(&mut self, pass: &mut Pass, function: &'m Function) {
+    fn declare_function(&mut self, pass: &mut Pass, function: &Function) {
         let name = &function.name;
         let definition = if function.body.is_some() { Definition::Body } else { Definition::Missing };
         let previous = match pass.scopes.declare(Symbol::new(name, SymbolKind::Function(function.kind), pass.origin)) {
             Ok(id) => {
-                self.known.insert(id, Declared { first: function, definition });
+                self.known.insert(id, Declared { first: without_statements(function), definition });
                 return;
             }
             Err(Duplicate { previous }) => previous,
         };
-        let Some(&Declared { first, definition: earlier }) = self.known.get(&previous) else {
+        let Some(&Declared { ref first, definition: earlier }) = self.known.get(&previous) else {
             return pass.duplicate(name, Duplicate { previous });
         };
 
@@ -124,12 +125,12 @@ impl<'m> Functions<'m> {
         pass.require(features::ALIAS);
         let (new, old) = (self.aliased_function(pass, name), self.aliased_function(pass, aliasee));
         let Some(new) = new else { return };
-        let Declared { first: prototype, definition } = self.known[&new];
+        let definition = self.known[&new].definition;
         if definition == Definition::Missing {
             self.define(new, Definition::Alias);
         }
         let Some(old) = old else { return };
-        let target = &self.known[&old];
+        let (prototype, target) = (&self.known[&new].first, &self.known[&old]);
         let (culprit, id, message) = match (definition, target.first.linkage) {
             _ if new == old => (name, new, "a function cannot be an alias of itself".into()),
             (Definition::Body | Definition::Alias, _) => (name, new, format!("`{name}` is already defined")),
@@ -186,6 +187,10 @@ impl<'m> Functions<'m> {
             }
         }
     }
+}
+
+pub(crate) fn without_statements(function: &Function) -> Function {
+    Function { body: function.body.as_ref().map(|_| Vec::new()), ..function.prototype() }
 }
 
 fn is_supplied(name: &Name) -> bool {

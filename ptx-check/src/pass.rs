@@ -15,7 +15,9 @@ use crate::{Checker, codes, faults};
 
 /// One pass over a module.
 pub(crate) struct Pass<'m> {
+    /// The module, or a part of it. The first part has the header, and is also the one at the end.
     pub module: &'m Module,
+    extent: Extent,
     pub checker: Checker,
     pub scopes: Scopes,
     /// What gates are judged by; `None` while the header is at fault, which leaves them unjudged.
@@ -32,7 +34,7 @@ pub(crate) struct Pass<'m> {
     /// Whether the module has something that makes ptxas drop the calling convention.
     pub lacks_convention: bool,
     /// The dimensions after the first, of the arrays that have several.
-    pub inner_dimensions: FxHashMap<SymbolId, &'m [Option<u64>]>,
+    pub inner_dimensions: FxHashMap<SymbolId, Box<[Option<u64>]>>,
     /// Where the address of a function is taken that ptxas supplies, unless the module defines it.
     pub supplied_addresses: Vec<(SymbolId, Origin)>,
     /// The current function's variables that ptxas mistakes for something else. Nearly always there are none.
@@ -40,6 +42,15 @@ pub(crate) struct Pass<'m> {
     pub shared: SharedBound,
     pub diagnostics: Vec<Diagnostic>,
     pub undeclared: Undeclared,
+}
+
+/// How much of the module a pass has at a time.
+#[derive(Clone, Copy, PartialEq)]
+enum Extent {
+    Whole,
+    Part,
+    /// A part, where a rule needed the whole.
+    TooLittle,
 }
 
 /// What the header says besides the version and architecture.
@@ -64,6 +75,7 @@ impl<'m> Pass<'m> {
     pub fn new(module: &'m Module, checker: Checker, needs: Option<Needs>) -> Self {
         Self {
             module,
+            extent: Extent::Whole,
             checker,
             scopes: Scopes::new(),
             header: None,
@@ -80,6 +92,41 @@ impl<'m> Pass<'m> {
             diagnostics: Vec::new(),
             undeclared: Undeclared::default(),
         }
+    }
+
+    /// Goes on, between items, with another part of the module.
+    pub fn in_part(self, module: &Module) -> Pass<'_> {
+        Pass {
+            module,
+            extent: Extent::Part,
+            statement: None,
+            function: None,
+            checker: self.checker,
+            scopes: self.scopes,
+            header: self.header,
+            options: self.options,
+            needs: self.needs,
+            origin: self.origin,
+            lacks_convention: self.lacks_convention,
+            inner_dimensions: self.inner_dimensions,
+            supplied_addresses: self.supplied_addresses,
+            namesakes: self.namesakes,
+            shared: self.shared,
+            diagnostics: self.diagnostics,
+            undeclared: self.undeclared,
+        }
+    }
+
+    /// For the rare rules that look at all of it again, at the end. A pass over parts then has no verdict.
+    pub fn whole_module(&mut self) -> Option<&'m Module> {
+        if self.extent != Extent::Whole {
+            self.extent = Extent::TooLittle;
+        }
+        (self.extent == Extent::Whole).then_some(self.module)
+    }
+
+    pub fn has_verdict(&self) -> bool {
+        self.extent != Extent::TooLittle
     }
 
     pub fn finish(mut self) -> (Vec<Diagnostic>, Option<Needs>) {

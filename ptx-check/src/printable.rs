@@ -9,6 +9,7 @@ use ptx_ast::{
 use ptx_parser::ParseError;
 
 use crate::codes;
+use crate::linkage::without_statements;
 use crate::pass::{Pass, is_identifier};
 
 #[inline]
@@ -16,10 +17,7 @@ pub(crate) fn item(pass: &mut Pass, item: &Item) {
     let is_usual = match &item.kind {
         ItemKind::Declaration(declaration) => is_usual_declaration(declaration),
         ItemKind::Function(function) if is_usual_head(function) => true,
-        ItemKind::Function(function) => {
-            let head = Function { body: function.body.as_ref().map(|_| Vec::new()), ..function.prototype() };
-            return read_item(pass, head.into());
-        }
+        ItemKind::Function(function) => return read_item(pass, without_statements(function).into()),
         ItemKind::Section(section) if section.is_dwarf_lines() => false,
         ItemKind::Section(Section { name, entries }) => {
             let entries = entries.iter().filter(|entry| !is_usual_entry(&entry.kind)).cloned().collect();

@@ -10,26 +10,49 @@ use ptx_ast::{Comment, Diagnostic, ISA, ItemKind, Module, Origin, Span, Statemen
 use crate::{Checker, codes, walk};
 
 pub(crate) fn check(text: &str, checker: &Checker) -> (Module, Vec<Diagnostic>) {
-    let (takes, is_ascii) = (checker.release().takes, text.is_ascii());
-    let masks_strings = !is_ascii && takes.contains(Constructs::NON_ASCII_STRINGS);
+    let masks_strings = checker.release().takes.contains(Constructs::NON_ASCII_STRINGS) && !text.is_ascii();
     let parsed = if masks_strings { Cow::Owned(with_ascii_strings(text)) } else { Cow::Borrowed(text) };
-    let ptx_parser::Parsed { module, errors: mut diagnostics } = ptx_parser::parse_recovering(&parsed);
+    let ptx_parser::Parsed { module, errors } = ptx_parser::parse_recovering(&parsed);
+    // Where the parser has given up, what it has left is not the module.
+    let has_given_up = errors.iter().any(|error| error.code == codes::LIMIT || module.items.is_empty());
+    let faults = (!has_given_up).then(|| walk::run(&module, *checker, None).0);
+    let diagnostics = all_faults(text, &module, checker, errors, faults);
+    (module, diagnostics)
+}
+
+pub(crate) fn check_parts(
+    text: &str,
+    mut parts: impl Iterator<Item = Option<Module>>,
+    checker: &Checker,
+) -> Option<(Module, Vec<Diagnostic>)> {
+    let first = parts.next()??;
+    let faults = walk::run_in_parts(&first, parts, *checker)?;
+    let diagnostics = all_faults(text, &first, checker, Vec::new(), Some(faults));
+    Some((first, diagnostics))
+}
+
+/// The parser's errors, the faults of the tree if it was checked, and those of the bytes, in order.
+fn all_faults(
+    text: &str,
+    module: &Module,
+    checker: &Checker,
+    mut diagnostics: Vec<Diagnostic>,
+    faults: Option<Vec<Diagnostic>>,
+) -> Vec<Diagnostic> {
+    let (takes, has_given_up) = (checker.release().takes, faults.is_none());
     let at = |Range { start, end }: Range<usize>| {
         let span = |source| Origin::Text(Span { source, start: start as u32, end: end as u32 });
         module.source.map_or(Origin::Unknown, span)
     };
-    // Where the parser has given up, what it has left is not the module.
-    let has_given_up = diagnostics.iter().any(|diagnostic| diagnostic.code == codes::LIMIT || module.items.is_empty());
-    if !has_given_up {
-        let faults = walk::run(&module, *checker, None).0;
-        diagnostics.extend(faults.into_iter().map(|diagnostic| on_first_line(diagnostic, text)));
-    }
+    diagnostics.extend(faults.into_iter().flatten().map(|diagnostic| on_first_line(diagnostic, text)));
     if text.starts_with(BYTE_ORDER_MARK) {
         let start = BYTE_ORDER_MARK.len_utf8();
         let error = Diagnostic::error(codes::SYNTAX, at(start..start), "ptxas refuses a byte order mark");
         diagnostics.push(error.with_help("save the file as UTF-8 without a BOM"));
     }
-    if !is_ascii && let Some(place) = first_non_ascii_in_comment(text) {
+    if !text.is_ascii()
+        && let Some(place) = first_non_ascii_in_comment(text)
+    {
         diagnostics.extend(non_ascii_comment(at(place), checker));
     }
     // The parser refuses a NUL itself, unless the text ends there.
@@ -42,7 +65,7 @@ pub(crate) fn check(text: &str, checker: &Checker) -> (Module, Vec<Diagnostic>) 
         diagnostic.origin = at(0..0);
     }
     diagnostics.sort_by_key(|diagnostic| diagnostic.origin.span().map(|span| span.start));
-    (module, diagnostics)
+    diagnostics
 }
 
 const BYTE_ORDER_MARK: char = '\u{feff}';

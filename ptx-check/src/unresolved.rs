@@ -14,7 +14,7 @@ pub(crate) fn check(pass: &mut Pass, mut undefined: Vec<SymbolId>) {
         return;
     }
     undefined.sort_unstable();
-    let references = References::of_ptxas(pass.module);
+    let Some(references) = pass.whole_module().map(References::of_ptxas) else { return };
     for symbol in undefined.into_iter().map(|id| &pass.scopes[id]) {
         let name = &symbol.name;
         let Some(user) = references.first_user(name) else { continue };

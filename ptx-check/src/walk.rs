@@ -18,33 +18,64 @@ use crate::{Checker, codes, header, namesakes, printable, shared_memory, signatu
 
 /// The faults of a module. With `needs`, gates are collected there instead of being judged.
 pub(crate) fn run(module: &Module, checker: Checker, needs: Option<Needs>) -> (Vec<Diagnostic>, Option<Needs>) {
+    Memory::with(|memory| Walk::through(module, checker, needs, memory).finish().finish())
+}
+
+/// The faults of a module that comes in parts, unless a part is missing or the verdict needs all of them at once.
+pub(crate) fn run_in_parts(
+    first: &Module,
+    rest: impl Iterator<Item = Option<Module>>,
+    checker: Checker,
+) -> Option<Vec<Diagnostic>> {
     Memory::with(|memory| {
-        let mut pass = Pass::new(module, checker, needs);
-        let rest = header::module_header(&mut pass);
-        let (variables, (functions, calls, debug)) = (Variables::new(&mut pass), Default::default());
-        let mut walk = Walk { pass, variables, functions, calls, debug, instructions: Instructions::new(memory) };
-        let header = &module.items[..module.items.len() - rest.len()];
-        header.iter().for_each(|item| walk.printable_item(item, walk.pass.diagnostics.len()));
-        for item in rest {
-            let known = walk.pass.diagnostics.len();
-            walk.item(item);
-            walk.printable_item(item, known);
+        let mut walk = Walk::through(first, checker, None, memory);
+        for part in rest {
+            let part = part?;
+            let mut inner = walk.in_part(&part);
+            inner.items(&part.items);
+            walk = inner.in_part(first);
         }
-        walk.finish()
+        Some(walk.finish()).filter(Pass::has_verdict).map(|pass| pass.finish().0)
     })
 }
 
 struct Walk<'m, 't> {
     pass: Pass<'m>,
     variables: Variables,
-    functions: Functions<'m>,
-    calls: Calls<'m>,
-    debug: DebugInfo<'m>,
+    functions: Functions,
+    calls: Calls,
+    debug: DebugInfo,
     instructions: Instructions<'t>,
 }
 
-impl<'m> Walk<'m, '_> {
-    fn finish(self) -> (Vec<Diagnostic>, Option<Needs>) {
+impl<'m, 't> Walk<'m, 't> {
+    /// Walks the header and the items after it.
+    fn through(module: &'m Module, checker: Checker, needs: Option<Needs>, memory: &'t mut Memory) -> Self {
+        let mut pass = Pass::new(module, checker, needs);
+        let rest = header::module_header(&mut pass);
+        let (variables, (functions, calls, debug)) = (Variables::new(&mut pass), Default::default());
+        let mut walk = Walk { pass, variables, functions, calls, debug, instructions: Instructions::new(memory) };
+        let header = &module.items[..module.items.len() - rest.len()];
+        header.iter().for_each(|item| walk.printable_item(item, walk.pass.diagnostics.len()));
+        walk.items(rest);
+        walk
+    }
+
+    fn in_part<'p>(self, part: &'p Module) -> Walk<'p, 't> {
+        let Self { pass, variables, functions, calls, debug, instructions } = self;
+        Walk { pass: pass.in_part(part), variables, functions, calls, debug, instructions }
+    }
+
+    fn items(&mut self, items: &'m [Item]) {
+        for item in items {
+            let known = self.pass.diagnostics.len();
+            self.item(item);
+            self.printable_item(item, known);
+        }
+    }
+
+    /// Applies the rules that wait for the end of the module.
+    fn finish(self) -> Pass<'m> {
         let Self { mut pass, variables, mut functions, mut calls, mut debug, instructions } = self;
         if pass.checker.is_complete {
             let undefined = functions.undefined_externs().chain(variables.undefined_externs(&pass)).collect();
@@ -56,7 +87,7 @@ impl<'m> Walk<'m, '_> {
         calls.finish(&mut pass);
         instructions.finish(&mut pass);
         shared_memory::finish(&mut pass);
-        pass.finish()
+        pass
     }
 
     /// Any other error in the item, which would be after the first `known` diagnostics, says more.

@@ -65,7 +65,12 @@ pub(crate) fn push_with<T>(list: &mut Vec<T>, make: impl FnOnce() -> T) {
 impl<'a> Parser<'a> {
     #[inline(always)]
     pub(crate) fn new(text: &'a str, source: SourceId, options: Options) -> Result<Self> {
-        let text = without_final_nul(text, source)?;
+        Ok(Self::starting_at(0, without_final_nul(text, source)?, source, options))
+    }
+
+    /// The text must be one that [`without_final_nul`] gives.
+    #[inline(always)]
+    pub(crate) fn starting_at(start: usize, text: &'a str, source: SourceId, options: Options) -> Self {
         let mut parser = Self {
             text,
             source,
@@ -81,8 +86,8 @@ impl<'a> Parser<'a> {
             measured: 0,
             workspace: Workspace::take(),
         };
-        parser.advance(if text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { 0 });
-        Ok(parser)
+        parser.advance(if start == 0 && text.starts_with(BYTE_ORDER_MARK) { BYTE_ORDER_MARK.len() } else { start });
+        parser
     }
 
     #[inline]
@@ -392,7 +397,7 @@ impl<'a> Parser<'a> {
 }
 
 /// A C string that was saved whole ends with NUL. One anywhere else is an error, as is a text that is too long.
-fn without_final_nul(text: &str, source: SourceId) -> Result<&str> {
+pub(crate) fn without_final_nul(text: &str, source: SourceId) -> Result<&str> {
     if text.len() > MAX_INPUT {
         return Err(Diagnostic::error(codes::LIMIT, Origin::Unknown, "the text is longer than 2 GiB").into());
     }

@@ -15,13 +15,15 @@ mod item;
 mod keywords;
 mod mistakes;
 mod operand;
+mod parts;
 mod recovery;
 mod section;
 mod statement;
 mod workspace;
 
 pub use error::{ParseError, codes};
-use ptx_ast::glue::Parts;
+pub use parts::Parts;
+use ptx_ast::glue;
 use ptx_ast::tables::Presence;
 use ptx_ast::{Diagnostic, Expr, Instruction, Item, Mnemonic, Module, Operand, SourceId, Statement};
 
@@ -109,7 +111,7 @@ pub fn parse_expr(text: &str) -> Result<Expr, ParseError> {
 #[doc(hidden)]
 #[inline]
 pub fn assemble(mnemonic: &Mnemonic, presence: Presence, operands: impl IntoIterator<Item = Operand>) -> Instruction {
-    let mut parts = Parts { modifiers: mnemonic.modifiers, ..Parts::default() };
+    let mut parts = glue::Parts { modifiers: mnemonic.modifiers, ..glue::Parts::default() };
     parts.operands.iter_mut().zip(operands).for_each(|(place, operand)| *place = operand);
     parts.arrange(presence);
     parts.assemble(generated::PARSERS[usize::from(mnemonic.info.index)])
@@ -174,6 +176,11 @@ impl Options {
     pub fn items(self, text: &str) -> Items<'_> {
         let source = SourceId::fresh();
         Items { text, source, parser: Some(Parser::new(text, source, self)), ready: Vec::new() }
+    }
+
+    /// Cuts a text between functions, into parts of `size` bytes or more.
+    pub fn parts(self, text: &str, size: usize) -> Parts<'_> {
+        Parts::new(text, size, self)
     }
 
     /// See [`parse_statements`].

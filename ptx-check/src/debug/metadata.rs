@@ -65,7 +65,8 @@ impl Metadata {
             return;
         }
         let mut used = FxHashSet::default();
-        names::walk(pass.module, |place| {
+        let Some(module) = pass.whole_module() else { return };
+        names::walk(module, |place| {
             let is_label = |symbol: &names::Symbol| matches!(symbol.kind, SymbolKind::Metadata);
             used.extend(place.uses().filter(|(_, symbol)| symbol.is_some_and(is_label)).map(|(name, _)| name));
         });

@@ -13,18 +13,18 @@ use crate::pass::Pass;
 
 /// What has been defined and used so far.
 #[derive(Default)]
-pub(crate) struct DebugInfo<'m> {
-    pub sections: Sections<'m>,
+pub(crate) struct DebugInfo {
+    pub sections: Sections,
     pub metadata: Metadata,
     files: FxHashMap<u32, Origin>,
     /// The positions of `.loc` directives. They wait in `recent` until an `inlined_at` asks, which few modules do.
     positions: FxHashSet<SourcePosition>,
     recent: Vec<SourcePosition>,
     /// The labels after `function_name`, each with its first use.
-    function_names: FxHashMap<&'m Name, Origin>,
+    function_names: FxHashMap<Name, Origin>,
 }
 
-impl<'m> DebugInfo<'m> {
+impl DebugInfo {
     pub fn file(&mut self, pass: &mut Pass, file: &File) {
         if file.timestamp.is_some() || file.size.is_some() {
             pass.require(features::FILE_DETAILS);
@@ -35,12 +35,14 @@ impl<'m> DebugInfo<'m> {
     }
 
     #[inline]
-    pub fn loc(&mut self, pass: &mut Pass, loc: &'m Loc) {
+    pub fn loc(&mut self, pass: &mut Pass, loc: &Loc) {
         // Under another version it would be read, so it is among the needs.
         let is_read = |_: &_| pass.needs.is_some() || !pass.predates(features::LOC_ATTRIBUTES);
         if let Some(inlined) = loc.inlined.as_ref().filter(is_read) {
             pass.require(features::INLINED_AT);
-            self.function_names.entry(&inlined.function_name).or_insert(pass.origin);
+            if !self.function_names.contains_key(&inlined.function_name) {
+                self.function_names.insert(inlined.function_name.clone(), pass.origin);
+            }
             if self.recent.last() != Some(&inlined.at) && !self.positions.contains(&inlined.at) {
                 self.positions.extend(self.recent.drain(..));
                 if !self.positions.contains(&inlined.at) {
@@ -70,11 +72,12 @@ impl<'m> DebugInfo<'m> {
         }
         self.sections.finish(pass, !self.recent.is_empty());
         self.metadata.finish(pass);
-        self.function_names.retain(|&name, _| name != ".debug_str" && !self.sections.has_label(name));
+        self.function_names.retain(|name, _| name != ".debug_str" && !self.sections.has_label(name));
         if self.function_names.is_empty() {
             return;
         }
-        for name in function_names_in_force(pass.module) {
+        let Some(module) = pass.whole_module() else { return };
+        for name in function_names_in_force(module) {
             if let Some(origin) = self.function_names.remove(name) {
                 pass.origin = origin;
                 let message =

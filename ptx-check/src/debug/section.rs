@@ -14,22 +14,22 @@ const COPIED: [&str; 6] =
 const REWRITTEN: [&str; 4] = [".debug_abbrev", ".debug_info", ".debug_line", ".debug_str"];
 
 #[derive(Default)]
-pub(crate) struct Sections<'m> {
+pub(crate) struct Sections {
     has_section: bool,
     /// For each of [`COPIED`], the last with data.
-    copied: [Option<&'m Section>; COPIED.len()],
+    copied: [Option<Section>; COPIED.len()],
     /// Each label with its section. They have a name space of their own.
-    labels: FxHashMap<&'m Name, (&'m Name, Origin)>,
+    labels: FxHashMap<Name, (Name, Origin)>,
     /// Each difference of labels, with its section.
-    differences: Vec<(&'m [Name; 2], &'m Name, Origin)>,
+    differences: Vec<([Name; 2], Name, Origin)>,
 }
 
-impl<'m> Sections<'m> {
+impl Sections {
     pub fn has_label(&self, name: &Name) -> bool {
         self.labels.contains_key(name)
     }
 
-    pub fn section(&mut self, pass: &mut Pass, section: &'m Section) {
+    pub fn section(&mut self, pass: &mut Pass, section: &Section) {
         let (origin, is_lines, name) = (pass.origin, section.is_dwarf_lines(), &section.name);
         let has_head = is_lines && name != "";
         if name != "" {
@@ -53,17 +53,17 @@ impl<'m> Sections<'m> {
         }
     }
 
-    fn copy_to_output(&mut self, pass: &mut Pass, section: &'m Section) {
-        let data = |section: &'m Section| {
+    fn copy_to_output(&mut self, pass: &mut Pass, section: &Section) {
+        fn data(section: &Section) -> impl Iterator<Item = &SectionEntry> {
             let entries = section.entries.iter().map(|entry| &entry.kind);
             entries.filter(|entry| !matches!(entry, SectionEntry::Label(_) | SectionEntry::Trivia(_)))
-        };
+        }
         let name = &section.name;
         let message = match COPIED.iter().position(|copied| name == copied) {
             _ if REWRITTEN.contains(&name.as_str()) || data(section).next().is_none() => return,
             None => format!("under the option `debug`, ptxas fails on data in `{name}`"),
-            Some(index) => match self.copied[index].replace(section) {
-                Some(earlier) if data(earlier).zip(data(section)).any(|(old, new)| old != new) => {
+            Some(index) => match self.copied[index].replace(section.clone()) {
+                Some(earlier) if data(&earlier).zip(data(section)).any(|(old, new)| old != new) => {
                     format!("under the option `debug`, ptxas fails on a second `{name}` with other data")
                 }
                 _ => return,
@@ -72,11 +72,11 @@ impl<'m> Sections<'m> {
         pass.error_at(codes::DEBUG_INFO, name, message);
     }
 
-    fn entry(&mut self, pass: &mut Pass, section: &'m Name, entry: &'m SectionEntry) {
+    fn entry(&mut self, pass: &mut Pass, section: &Name, entry: &SectionEntry) {
         match entry {
             SectionEntry::Label(name) => {
                 pass.require(features::SECTION_LABEL);
-                if let Some((_, previous)) = self.labels.insert(name, (section, pass.origin)) {
+                if let Some((_, previous)) = self.labels.insert(name.clone(), (section.clone(), pass.origin)) {
                     redefinition(pass, format!("`{name}` is already defined in a section"), previous);
                 }
             }
@@ -108,7 +108,7 @@ impl<'m> Sections<'m> {
             SectionEntry::Difference(ty, names) => {
                 pass.require(features::SECTION_DIFFERENCE);
                 address(pass, *ty);
-                self.differences.push((names, section, pass.origin));
+                self.differences.push(((**names).clone(), section.clone(), pass.origin));
             }
             SectionEntry::DwarfHead(_) => {
                 pass.error(codes::SYNTAX, "`@@DWARF .section` must start a section that has a name")
@@ -127,12 +127,12 @@ impl<'m> Sections<'m> {
                 "the option `debug` needs DWARF data, but there is no `.section`",
             );
         }
-        for &([end, start], section, origin) in &self.differences {
+        for &([ref end, ref start], ref section, origin) in &self.differences {
             let is_output = match section.as_str() {
                 ".debug_line" => false,
                 name => pass.options.debug.is_some() || has_loc && name == ".debug_str",
             };
-            let (culprit, message) = match [end, start].map(|name| self.labels.get(name).map(|label| label.0)) {
+            let (culprit, message) = match [end, start].map(|name| self.labels.get(name).map(|label| &label.0)) {
                 _ if !is_output => continue,
                 [Some(one), Some(other)] if one == other => continue,
                 [Some(_), Some(_)] => (start, format!("`{end}` and `{start}` must be in the same section")),

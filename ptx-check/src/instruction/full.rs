@@ -26,8 +26,8 @@ pub(super) struct Uniformity {
 /// One instruction, and all that its check may change.
 pub(super) struct FullCheck<'a, 'm> {
     pub pass: &'a mut Pass<'m>,
-    pub calls: &'a mut Calls<'m>,
-    pub functions: &'a Functions<'m>,
+    pub calls: &'a mut Calls,
+    pub functions: &'a Functions,
     pub uniformity: &'a mut Uniformity,
     pub setting: &'a Setting,
     pub is_guarded: bool,

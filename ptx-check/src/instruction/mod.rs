@@ -63,11 +63,11 @@ impl<'t> Instructions<'t> {
     }
 
     #[inline]
-    pub fn check<'m>(
+    pub fn check(
         &mut self,
-        pass: &mut Pass<'m>,
-        calls: &mut Calls<'m>,
-        functions: &Functions<'m>,
+        pass: &mut Pass,
+        calls: &mut Calls,
+        functions: &Functions,
         statement: &Statement,
         instruction: &Instruction,
     ) {

@@ -101,7 +101,8 @@ fn most_bytes(symbol: &Symbol) -> u64 {
 
 #[cold]
 fn check_kernels(pass: &mut Pass, architecture: &TargetInfo, limit: u64) {
-    let references = References::of_ptxas(pass.module);
+    let Some(module) = pass.whole_module() else { return };
+    let references = References::of_ptxas(module);
     let symbols = &references.scopes;
     let defined = references.functions.iter().filter(|(_, function)| function.is_kernel() && function.body.is_some());
     let kernels: Vec<_> = defined.map(|&(id, _)| id).collect();
@@ -117,7 +118,7 @@ fn check_kernels(pass: &mut Pass, architecture: &TargetInfo, limit: u64) {
         return;
     }
 
-    let layout = Layout::new(pass.module, &references);
+    let layout = Layout::new(module, &references);
     for kernel in suspects {
         let variables = layout.variables_of(kernel);
         let bytes = layout.bytes(&variables);

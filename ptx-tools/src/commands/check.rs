@@ -1,10 +1,12 @@
 //! `ptx-tools check`.
 
 use ptx::ast::tables::{Release, TargetInfo};
+use ptx::parser::Options;
 use ptx::{Checker, Diagnostic};
 
 use super::retarget;
 use crate::output::Status;
+use crate::parts;
 use crate::verdict::{self, Verdict};
 
 #[derive(clap::Args)]
@@ -26,7 +28,9 @@ pub fn run(args: &Args) -> Status {
     let mut checker = Checker::default();
     (checker.cuda, checker.architecture, checker.is_complete) = (args.cuda, args.arch, args.complete);
     args.modules.run(|text| {
-        let (module, diagnostics) = checker.check_text(text);
+        let (module, diagnostics) =
+            parts::gather(text, Options::default(), |part| part, |parts| checker.check_parts(text, parts))
+                .unwrap_or_else(|| checker.check_text(text));
         Verdict { has_faults: diagnostics.iter().any(Diagnostic::is_error), module, diagnostics }
     })
 }

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use ptx::parser::Options;
 use ptx::unparser::Printer;
 
-use crate::hidden_code;
 use crate::input::Input;
 use crate::output::{Outcome, Status, for_each_input};
 use crate::replace::replace;
+use crate::{hidden_code, parts};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -42,17 +42,33 @@ pub fn run(args: &Args) -> Status {
 fn format(input: &Input, args: &Args) -> Result<Outcome, Outcome> {
     let (mut options, mut printer) = (Options::default(), Printer::default());
     (options.unknown_instructions, printer.strip_comments) = (args.keep_unknown, args.strip_comments);
-    let mut module = input.parse_with(options)?;
-    if args.renumber {
-        ptx::analysis::renumber(&mut module);
-    }
-    let text = printer.print(&module);
+    let in_parts = || parts::gather(&input.text, options, |part| printer.print(&part), |texts| join(texts, input));
+    let text = match (!args.renumber).then(in_parts).flatten() {
+        Some(text) => text,
+        None => {
+            let mut module = input.parse_with(options)?;
+            if args.renumber {
+                ptx::analysis::renumber(&mut module);
+            }
+            printer.print(&module)
+        }
+    };
     match &input.path {
         Some(path) if args.write => write(input, path, &text),
         _ if !args.check => Ok(Outcome::text(text)),
         _ if text == input.text => Ok(Outcome::default()),
         _ => Ok(Outcome { status: Status::Faults, ..Outcome::text(format!("{}\n", input.name)) }),
     }
+}
+
+/// Each part but the last ends with a definition, which a blank line follows.
+fn join(texts: parts::Results<'_, String>, input: &Input) -> Option<String> {
+    // Room that is never written costs nothing, and growing would hold the text twice.
+    let mut whole = String::with_capacity(input.text.len() + input.text.len() / 2);
+    for text in texts {
+        whole.extend([if whole.is_empty() { "" } else { "\n" }, &text?]);
+    }
+    Some(whole)
 }
 
 fn write(input: &Input, path: &Path, text: &str) -> Result<Outcome, Outcome> {

@@ -35,9 +35,14 @@ pub struct Parsing {
 impl Parsing {
     /// Parses the input as the arguments ask.
     pub fn parse(&self, input: &Input) -> Result<Module, Outcome> {
+        input.parse_with(self.options())
+    }
+
+    /// What the arguments ask of the parser.
+    pub fn options(&self) -> Options {
         let mut options = Options::default();
         options.unknown_instructions = self.keep_unknown;
-        input.parse_with(options)
+        options
     }
 }
 

@@ -1,12 +1,12 @@
 //! The format of `info` for programs. Fields may be added, and none may change.
 
-use ptx::analysis::{Kernel, ParameterLayout, UndefinedName, count_opcodes, instructions};
+use ptx::analysis::{Kernel, ParameterLayout, UndefinedName};
 use ptx::ast::{Function, Node, Parameter, Pointer};
 use ptx::names::VariableInfo;
 use serde_json::{Value, json};
 
 use super::demangle::demangle;
-use super::{Summary, directives, pointee, type_text};
+use super::{Outline, Summary, directives, pointee, type_text};
 
 pub fn of(summary: &Summary<'_>) -> Value {
     object([
@@ -14,8 +14,8 @@ pub fn of(summary: &Summary<'_>) -> Value {
         ("version", summary.version.to_string().into()),
         ("target", summary.target.into()),
         ("arch", summary.architecture.name.into()),
-        ("kernels", summary.kernels.iter().map(kernel).collect()),
-        ("functions", summary.functions.iter().copied().map(device_function).collect()),
+        ("kernels", summary.kernels.iter().map(|it| kernel(summary.outline, it)).collect()),
+        ("functions", summary.functions.iter().map(|it| device_function(summary.outline, it)).collect()),
         ("undefined", summary.undefined.iter().map(undefined).collect()),
         ("opcodes", summary.opcodes.iter().copied().collect()),
     ])
@@ -27,18 +27,18 @@ fn object(fields: impl IntoIterator<Item = (&'static str, Value)>) -> Value {
 }
 
 /// What kernels and device functions both have, and then `own`.
-fn function(function: &Function, own: impl IntoIterator<Item = (&'static str, Value)>) -> Value {
+fn function(outline: &Outline, function: &Function, own: impl IntoIterator<Item = (&'static str, Value)>) -> Value {
     let common = [
         ("name", function.name.as_str().into()),
         ("demangled", demangle(function.name.as_str()).into()),
         ("linkage", function.linkage.map(|linkage| linkage.as_str()).into()),
-        ("instructions", instructions(function).count().into()),
-        ("opcodes", count_opcodes([function]).into_iter().collect()),
+        ("instructions", outline.instructions_of(function).into()),
+        ("opcodes", outline.opcodes_of(function).iter().cloned().collect()),
     ];
     object(common.into_iter().chain(own))
 }
 
-fn kernel(kernel: &Kernel<'_>) -> Value {
+fn kernel(outline: &Outline, kernel: &Kernel<'_>) -> Value {
     let parameter = |it: &ParameterLayout<'_>| {
         let ty = type_text(it.storage, it.dimensions);
         let fields =
@@ -59,10 +59,10 @@ fn kernel(kernel: &Kernel<'_>) -> Value {
         ("shared_bytes", kernel.shared_bytes().into()),
         ("dynamic_shared", kernel.has_dynamic_shared().into()),
     ];
-    function(kernel.function, own)
+    function(outline, kernel.function, own)
 }
 
-fn device_function(definition: &Function) -> Value {
+fn device_function(outline: &Outline, definition: &Function) -> Value {
     let parameter = |Node { kind: it, .. }: &Node<Parameter>| {
         let VariableInfo { space, size, align, .. } = VariableInfo::new(&it.storage, &it.dimensions, None);
         let (space, ty) = (space.to_string(), type_text(&it.storage, &it.dimensions));
@@ -72,7 +72,7 @@ fn device_function(definition: &Function) -> Value {
         )
     };
     let lists = [("results", &definition.signature.results), ("params", &definition.signature.parameters)];
-    function(definition, lists.map(|(name, list)| (name, list.iter().map(parameter).collect())))
+    function(outline, definition, lists.map(|(name, list)| (name, list.iter().map(parameter).collect())))
 }
 
 fn with_pointer(mut parameter: Value, pointer: Option<Pointer>) -> Value {

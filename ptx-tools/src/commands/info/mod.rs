@@ -2,19 +2,22 @@
 
 mod demangle;
 mod json;
+mod outline;
 mod table;
 
 use std::path::PathBuf;
 
-use ptx::analysis::{Kernel, LaunchBounds, UndefinedName, count_opcodes, device_functions, kernels, undefined_names};
+use ptx::Version;
+use ptx::analysis::{Kernel, LaunchBounds, UndefinedName, device_functions, kernels, undefined_names};
 use ptx::ast::tables::{TargetInfo, nearest};
 use ptx::ast::{Function, ISA, Pointer, Storage};
-use ptx::{Module, Version};
 
 pub use self::demangle::demangle;
+use self::outline::Outline;
 use super::one_module::Parsing;
 use crate::input::Input;
 use crate::output::{Outcome, Status, for_each_module};
+use crate::parts;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -51,8 +54,11 @@ pub fn architecture(name: &str) -> Result<&'static TargetInfo, String> {
 pub fn run(args: &Args) -> Status {
     for_each_module(&args.files, |input, is_alone| {
         let input = input?;
-        let module = args.parsing.parse(&input)?;
-        let summary = Summary::new(&input, &module, args.arch)?;
+        let outline = match parts::gather(&input.text, args.parsing.options(), Outline::of_part, Outline::join) {
+            Some(outline) => outline,
+            None => Outline::of_whole(args.parsing.parse(&input)?),
+        };
+        let summary = Summary::new(&input, &outline, args.arch)?;
         Ok(Outcome::text(match (args.format, is_alone) {
             (Format::Table, true) => table::of(&summary),
             (Format::Table, false) => format!("==> {} <==\n{}\n", input.name, table::of(&summary)),
@@ -65,6 +71,7 @@ pub fn run(args: &Args) -> Status {
 /// What both formats show.
 struct Summary<'a> {
     file: &'a str,
+    outline: &'a Outline,
     version: Version,
     target: &'a str,
     architecture: &'a TargetInfo,
@@ -75,7 +82,8 @@ struct Summary<'a> {
 }
 
 impl<'a> Summary<'a> {
-    fn new(input: &'a Input, module: &'a Module, architecture: Option<&'a TargetInfo>) -> Result<Self, Outcome> {
+    fn new(input: &'a Input, outline: &'a Outline, architecture: Option<&'a TargetInfo>) -> Result<Self, Outcome> {
+        let module = &outline.module;
         let fault = |message: &str| Outcome::error(Status::Faults, format!("{}: {message}", input.name));
         let header = module.version().zip(module.target_name());
         let (version, target) =
@@ -84,13 +92,14 @@ impl<'a> Summary<'a> {
         let architecture = architecture.or(module.target()).ok_or_else(unknown)?;
         Ok(Self {
             file: &input.name,
+            outline,
             version,
             target: target.as_str(),
             architecture,
             kernels: kernels(module, architecture),
             functions: device_functions(module).collect(),
             undefined: undefined_names(module),
-            opcodes: count_opcodes(module.functions()),
+            opcodes: outline.opcodes(),
         })
     }
 }

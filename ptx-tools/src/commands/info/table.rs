@@ -1,11 +1,11 @@
 //! The format of `info` for people.
 
-use ptx::analysis::{Kernel, ParameterLayout, UndefinedName, instructions};
+use ptx::analysis::{Kernel, ParameterLayout, UndefinedName};
 use ptx::ast::{Function, Node, Parameter};
 use ptx::names::Symbol;
 
 use super::demangle::demangle;
-use super::{Summary, directives, pointee, type_text};
+use super::{Outline, Summary, directives, pointee, type_text};
 
 /// The column at which the facts about a function start.
 const FACTS_AT: usize = 17;
@@ -19,8 +19,8 @@ pub fn of(summary: &Summary<'_>) -> String {
         text += &format!(" and {}", counted(functions.len(), "function"));
     }
     text += &format!(", laid out for {}\n", architecture.name);
-    text.extend(kernels.iter().map(kernel));
-    text.extend(functions.iter().copied().map(device_function));
+    text.extend(kernels.iter().map(|it| kernel(summary.outline, it)));
+    text.extend(functions.iter().map(|it| device_function(summary.outline, it)));
     text += &section("used but not defined", undefined.iter().map(undefined_name));
     let total = counted(opcodes.iter().map(|(_, count)| count).sum(), "instruction");
     let width = opcodes.first().map_or(0, |(_, count)| count.to_string().len());
@@ -38,13 +38,17 @@ fn section(title: &str, lines: impl Iterator<Item = String>) -> String {
 }
 
 /// The lines that kernels and device functions both have, and then those of `own` that have a value.
-fn facts<const N: usize>(function: &Function, own: [(&str, Option<String>); N]) -> impl Iterator<Item = String> {
-    let count = instructions(function).count().to_string();
+fn facts<const N: usize>(
+    outline: &Outline,
+    function: &Function,
+    own: [(&str, Option<String>); N],
+) -> impl Iterator<Item = String> {
+    let count = outline.instructions_of(function).to_string();
     let common = [("demangled", demangle(function.name.as_str())), ("instructions", Some(count))];
     common.into_iter().chain(own).filter_map(|(title, value)| Some(format!("{title:<0$}{1}", FACTS_AT - 2, value?)))
 }
 
-fn kernel(kernel: &Kernel<'_>) -> String {
+fn kernel(outline: &Outline, kernel: &Kernel<'_>) -> String {
     let bounds = directives(&kernel.bounds).map(|(name, numbers)| {
         let numbers: Vec<_> = numbers.iter().map(u32::to_string).collect();
         format!(".{name} {}", numbers.join(", ")).trim_end().to_owned()
@@ -56,7 +60,7 @@ fn kernel(kernel: &Kernel<'_>) -> String {
         ("parameters", Some(format!("{} bytes", kernel.parameter_bytes()))),
     ];
 
-    let mut lines: Vec<_> = facts(kernel.function, own).collect();
+    let mut lines: Vec<_> = facts(outline, kernel.function, own).collect();
     if !kernel.parameters.is_empty() {
         let types: Vec<_> = kernel.parameters.iter().map(parameter_type).collect();
         let width = types.iter().map(String::len).fold("type".len(), usize::max).min(WIDEST_COLUMN);
@@ -77,14 +81,14 @@ fn parameter_type(parameter: &ParameterLayout<'_>) -> String {
     pointer.flatten().fold(type_text(parameter.storage, parameter.dimensions), |text, word| text + " " + &word)
 }
 
-fn device_function(function: &Function) -> String {
+fn device_function(outline: &Outline, function: &Function) -> String {
     let list = |list: &[Node<Parameter>]| {
         let lines: Vec<_> = list.iter().map(ToString::to_string).collect();
         (!lines.is_empty()).then(|| lines.join(&format!("\n{:FACTS_AT$}", "")))
     };
     let own = [("returns", list(&function.signature.results)), ("parameters", list(&function.signature.parameters))];
     let linkage = function.linkage.map_or(String::new(), |linkage| format!("{} ", linkage.as_str()));
-    section(&format!("{linkage}.func {}", function.name), facts(function, own))
+    section(&format!("{linkage}.func {}", function.name), facts(outline, function, own))
 }
 
 fn undefined_name(UndefinedName { name, declaration, .. }: &UndefinedName<'_>) -> String {
