@@ -10,8 +10,8 @@ use crate::threads;
 
 /// Small enough for a part's tree to stay in the cache.
 const PART_BYTES: usize = 128 << 10;
-/// How many results each thread may have waiting.
-const RESULTS_AHEAD: usize = 2;
+/// More would only wait for the one that gathers, each with a part in memory.
+const MOST_WORKERS: usize = 8;
 
 /// What each part gives, in order. A part that does not parse gives `None`.
 pub type Results<'a, T> = &'a mut dyn Iterator<Item = Option<T>>;
@@ -26,10 +26,11 @@ pub fn gather<T: Send, R>(
 ) -> Option<R> {
     let parts = Some(options.parts(text, PART_BYTES)).filter(|parts| parts.count() > 1)?;
     let result = |index| parts.parse(index).map(&each);
-    let workers = threads::for_one_job(parts.count());
-    thread::scope(|scope| {
+    let workers = threads::for_one_job(parts.count().min(MOST_WORKERS));
+    allow_huge_pages(false);
+    let gathered = thread::scope(|scope| {
         let start = |first: usize| {
-            let (sender, receiver) = sync_channel(RESULTS_AHEAD);
+            let (sender, receiver) = sync_channel(1);
             let (mut own, result) = ((first..parts.count()).step_by(workers), &result);
             let work = move || own.try_for_each(|index| sender.send(result(index)).ok());
             thread::Builder::new().spawn_scoped(scope, work).ok().map(|_| receiver)
@@ -40,5 +41,16 @@ pub fn gather<T: Send, R>(
             Some(receiver) => receiver.recv().ok()?,
             None => result(index),
         }))
-    })
+    });
+    allow_huge_pages(true);
+    gathered
 }
+
+/// Huge pages make a whole tree much quicker to build. Where memory is reused, they would only double it.
+#[cfg(target_os = "linux")]
+fn allow_huge_pages(is_allowed: bool) {
+    let _ = rustix::thread::disable_transparent_huge_pages(!is_allowed);
+}
+
+#[cfg(not(target_os = "linux"))]
+fn allow_huge_pages(_: bool) {}
