@@ -1,6 +1,7 @@
 //! Parses and prints each valid file, and has ptxas compare the two texts.
 
 use anyhow::{Context as _, Result};
+use ptx::analysis::{keep_outline, kernels, undefined_names};
 
 use crate::conform::assembly::{Assembly, NO_DEBUG_INFO, Recipe, find_recipe};
 use crate::conform::files::{self, Expected, File};
@@ -11,6 +12,7 @@ use crate::conform::{Context, Outcome, progress};
 #[derive(Clone, Copy, PartialEq)]
 enum Property {
     Parses,
+    Parts,
     EqualTree,
     FixedPoint,
     Comments,
@@ -18,8 +20,9 @@ enum Property {
     DebugSections,
 }
 
-const PROPERTIES: [(Property, &str); 6] = [
+const PROPERTIES: [(Property, &str); 7] = [
     (Property::Parses, "files parse"),
+    (Property::Parts, "that can be cut give the same tree, faults and summary in parts"),
     (Property::EqualTree, "parse to an equal tree once printed"),
     (Property::FixedPoint, "print the same text again"),
     (Property::Comments, "keep their comments, in order"),
@@ -67,6 +70,7 @@ fn examine(context: &Context, file: &File, recipe: &Recipe) -> Result<Findings> 
     };
     let printed = ptx::print(&module);
     let mut findings = vec![(Property::Parses, None)];
+    findings.extend(compare_parts(&text, &module).map(|fault| (Property::Parts, fault.err())));
     match ptx::parse(&printed) {
         Ok(again) => findings.extend([
             (Property::EqualTree, (again != module).then(|| "the trees differ".into())),
@@ -114,4 +118,30 @@ fn first_difference<'a>(old: impl Iterator<Item = &'a str>, new: impl Iterator<I
     let (old, new): (Vec<_>, Vec<_>) = (old.collect(), new.collect());
     let at = (0..old.len().max(new.len())).find(|&index| old.get(index) != new.get(index))?;
     Some(format!("{:?} became {:?}", old.get(at).unwrap_or(&""), new.get(at).unwrap_or(&"")))
+}
+
+/// Cuts the text wherever that is possible. There is no result if it is nowhere, or a cut is not between functions.
+fn compare_parts(text: &str, whole: &ptx::Module) -> Option<Result<(), String>> {
+    let cut = ptx::parser::Options::default().parts(text, 1);
+    let mut parts: Vec<_> = (0..cut.count()).map(|index| cut.parse(index)).collect::<Option<_>>()?;
+    let architecture = whole.target().filter(|_| parts.len() > 1)?;
+    let messages = |faults: Vec<ptx::Diagnostic>| faults.into_iter().map(|fault| fault.message).collect::<Vec<_>>();
+    let summary = |module: &ptx::Module| {
+        let shared: Vec<_> = kernels(module, architecture).iter().map(|kernel| kernel.shared_bytes()).collect();
+        (shared, undefined_names(module).iter().map(|it| it.name.clone()).collect::<Vec<_>>())
+    };
+
+    let has_same_tree = parts.iter().flat_map(|part| &part.items).eq(&whole.items);
+    let has_same_text = parts.iter().map(ptx::print).collect::<Vec<_>>().join("\n") == ptx::print(whole);
+    let verdict = ptx::Checker::default().check_parts(text, parts.iter().cloned().map(Some));
+    let has_same_faults = verdict.is_none_or(|(_, faults)| messages(faults) == messages(ptx::check_text(text).1));
+    parts.iter_mut().for_each(keep_outline);
+    let outline = ptx::Module { items: parts.into_iter().flat_map(|part| part.items).collect(), source: None };
+    let aspects = [
+        (has_same_tree, "tree"),
+        (has_same_text, "text"),
+        (has_same_faults, "verdict"),
+        (summary(&outline) == summary(whole), "summary"),
+    ];
+    Some(aspects.iter().find(|aspect| !aspect.0).map_or(Ok(()), |aspect| Err(format!("the {} differs", aspect.1))))
 }
