@@ -1,7 +1,8 @@
 //! Instructions and their forms. Quirks stay out.
 
 use ptx::ast::tables::{
-    AccessInfo, Amount, FieldQuirk, Form, InstructionInfo, OperandInfo, QueueAction, QueueStep, Rule,
+    AccessInfo, Amount, Computation, Convergence, FieldKind, FieldQuirk, Form, InstructionInfo, OperandInfo,
+    QueueAction, QueueStep, Rule,
 };
 use ptx::ast::{ISA, Modifier, StateSpace};
 use ptx::meaning::Space;
@@ -18,7 +19,8 @@ pub fn of(info: &'static InstructionInfo) -> Value {
         held.sort_unstable();
         held.dedup();
         let values = list(held.into_iter().filter(|&value| value != 0), |value| word(field.word(value)));
-        json!({"name": field.name, "values": values, "required": field.required})
+        let group = if let FieldKind::Enum(group) = field.kind { Some(group.name) } else { None };
+        json!({"name": field.name, "values": values, "required": field.required, "enum": group})
     };
     let mut instruction = json!({
         "name": info.name,
@@ -56,6 +58,10 @@ fn form(info: &'static InstructionInfo, form: &'static Form) -> Value {
     let effects = effects.flat_map(|(effects, when)| {
         flag_names(effects.iter_names()).into_iter().map(move |name| json!({"name": name, "when": when}))
     });
+    let meeting = |it: &Convergence| Some(json!({"when": values.possible(it.when)?, "mask_operand": it.mask}));
+    let result = |it: &&Computation| {
+        Some(json!({"when": values.possible(it.when)?, "operand": it.result, "formula": values.formula(it.formula)}))
+    };
     json!({
         "syntax": form.syntax,
         "modifiers": list(form.rows, row),
@@ -65,6 +71,8 @@ fn form(info: &'static InstructionInfo, form: &'static Form) -> Value {
         "effects": Value::from_iter(effects),
         "accesses": Value::from_iter(form.accesses.iter().filter_map(|it| access(values, form, it))),
         "queue": form.queue_step.map(queue_step),
+        "convergence": Value::from_iter(form.convergence.iter().filter_map(meeting)),
+        "results": Value::from_iter(form.computations.iter().filter_map(result)),
     })
 }
 
@@ -114,6 +122,7 @@ fn access(values: Values, form: &Form, access: &AccessInfo) -> Option<Value> {
         "bytes": if let Amount::Bytes(bytes) = access.size { Some(values.number(bytes)) } else { None },
         "bytes_operand": if let Amount::Operand(name) = access.size { Some(name) } else { None },
         "limit_operand": access.limit,
+        "value_operand": access.value,
         "align": access.align.map(|align| values.number(align)),
         "ordering": access.ordering.map(|ordering| values.word(ordering)),
         "scope": access.scope.map(|scope| values.word(scope)),

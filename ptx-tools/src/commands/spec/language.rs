@@ -1,7 +1,7 @@
 //! The parts of the ISA other than instructions.
 
 use ptx::ast::ISA;
-use ptx::ast::tables::{Feature, SpecialRegister, TargetInfo};
+use ptx::ast::tables::{EnumInfo, Feature, SpecialRegister, TargetInfo};
 use serde_json::{Value, json};
 
 use super::list;
@@ -34,6 +34,10 @@ pub fn types() -> Value {
     })
 }
 
+pub fn modifier_enum(info: &EnumInfo) -> Value {
+    json!({"name": info.name, "summary": info.summary, "members": words(info.members), "uniform": info.uniform})
+}
+
 pub fn special_register(register: &SpecialRegister) -> Value {
     json!({
         "name": register.name,
@@ -43,6 +47,7 @@ pub fn special_register(register: &SpecialRegister) -> Value {
         "type": word(register.ty),
         "narrow": words(register.narrow),
         "volatile": register.volatile,
+        "coordinate": register.coordinate.map(variant_name),
         "directive": register.directive,
         "gates": Values::without_modifiers().gates(register.gates),
     })

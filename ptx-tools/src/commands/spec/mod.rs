@@ -39,6 +39,7 @@ pub fn spec() -> Value {
         "versions": list(ISA.versions, |version| version.to_string().into()),
         "targets": list(ISA.targets, language::target),
         "types": language::types(),
+        "enums": list(ISA.enums, |info| language::modifier_enum(info)),
         "special_registers": list(ISA.specials, language::special_register),
         "features": list(ISA.features, |feature| language::feature(feature)),
     });

@@ -4,7 +4,7 @@
 //! operands stays a tree of operations.
 
 use ptx::ast::tables::{
-    Expr, Form, Function, Gate, InstructionInfo, Modifiers, Operator, Stage, TargetSet, ValueKind, Word,
+    Expr, Form, Formula, Function, Gate, InstructionInfo, Modifiers, Operator, Stage, TargetSet, ValueKind, Word,
 };
 use ptx::ast::{ISA, Mnemonic, Version};
 use serde_json::{Value, json};
@@ -72,6 +72,22 @@ impl Values {
             }))
         };
         gates.iter().filter_map(gate).collect()
+    }
+
+    pub fn formula(self, formula: &Formula) -> Value {
+        let step = |name: &str, arguments: Value| json!({"apply": name, "args": arguments});
+        match *formula {
+            Formula::Operand(name) => json!({"input": name}),
+            Formula::Number(number) => self.number(number),
+            Formula::If(condition, then, otherwise) => match self.condition(condition) {
+                Value::Bool(known) => self.formula(if known { then } else { otherwise }),
+                open => json!({"if": open, "then": self.formula(then), "else": self.formula(otherwise)}),
+            },
+            Formula::Apply(operation, arguments) => {
+                step(&variant_name(operation), list(arguments, |argument| self.formula(argument)))
+            }
+            _ => step("unknown", json!([])),
+        }
     }
 
     /// A look-up of what `result` gives, which may depend on the modifiers that `expr` reads.
