@@ -108,16 +108,39 @@ pub fn run() -> Result<()> {
         ensure!(tool("fmt")? == ptx::print(&module), "`ptx-tools fmt` prints something else");
         tool("check")?;
     }
+    upgrade_without_checkout(scratch.path(), &builds)?;
     println!("passed");
     Ok(())
+}
+
+/// Installs `ptx-codegen` from its archive, and adds an instruction with it.
+fn upgrade_without_checkout(scratch: &Path, builds: &Path) -> Result<()> {
+    println!("`cargo install` of `ptx-codegen`, from archives");
+    let (home, package) = (scratch.join("archives"), scratch.join(format!("crates/ptx-codegen-{VERSION}")));
+    let mut install = cargo(&home);
+    install.args(["install", "--debug", "--config", ".cargo/config.toml", "--path"]).arg(package);
+    output_of(install.arg("--root").arg(&home).arg("--target-dir").arg(builds))?;
+
+    let codegen = |arguments: &str| {
+        let mut command = Command::new(home.join("bin/ptx-codegen"));
+        command.args(arguments.split(' ')).current_dir(&home);
+        command
+    };
+    write(&home.join("manual.txt"), "Syntax\n  frob.u32 d, a;\n")?;
+    let drafting = codegen("import manual.txt --drafts extra").output()?;
+    ensure!(drafting.status.code() == Some(1), "`import` finds nothing new: {drafting:?}");
+    let changes = output_of(&mut codegen("diff --extra extra"))?;
+    ensure!(changes.contains("struct Frob"), "`diff` prints:\n{changes}");
+    output_of(&mut codegen("import manual.txt --extra extra")).map(drop)
 }
 
 /// Packages the crates, and puts the unpacked archives in the place of the registry's.
 fn archives(scratch: &Path, target: &Path) -> Result<Origin> {
     println!("`cargo package`");
     let mut package = cargo(root());
-    // xtask is never published, and compiles the examples from outside its folder.
-    package.args(["package", "--workspace", "--exclude", "xtask", "--allow-dirty", "--target-dir"]).arg(target);
+    // Neither is published as a crate. xtask compiles the examples from outside its folder.
+    package.args(["package", "--workspace", "--exclude", "xtask", "--exclude", "ptx-python"]);
+    package.args(["--allow-dirty", "--target-dir"]).arg(target);
     output_of(&mut package)?;
 
     let (crates, suffix) = (scratch.join("crates"), format!("-{VERSION}.crate"));

@@ -120,6 +120,24 @@ fn diff_compares_spellings_and_marks_what_breaks() {
 }
 
 #[test]
+fn a_folder_of_extras_stands_in_for_a_checkout() {
+    let folder = tempfile::tempdir().unwrap();
+    let manual = "Syntax\n  frob.type d, a;\n  .type = { .u32, .u64 };\n";
+    let command = |arguments| run(folder.path(), &[("manual", manual)], arguments);
+    assert_eq!(command("import manual --drafts extra").0, 1);
+    assert_eq!(command("import manual --extra extra").0, 0);
+    let (status, changes) = command("diff --extra extra");
+    assert!(status == 0 && changes.contains("struct Frob") && changes.ends_with(" 0 breaking\n"), "{changes}");
+
+    fs::write(folder.path().join("extra/frob.ptxspec"), "frob.u32 d, a;").unwrap();
+    assert_eq!(command("import manual --extra extra").0, 1);
+    fs::write(folder.path().join("extra/disagreements.txt"), "# Too wide.\nfrob: .u64\n").unwrap();
+    let (status, report) = command("import manual --extra extra --show-known");
+    assert!(status == 0 && report.contains("known: frob: .u64") && report.contains("unused: "), "{report}");
+    assert_eq!((command("diff").0, command("diff extra").0), (2, 2));
+}
+
+#[test]
 fn probe_goes_on_when_threads_cannot_start() {
     let folder = tempfile::tempdir().unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_ptx-codegen"));

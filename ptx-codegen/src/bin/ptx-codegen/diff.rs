@@ -1,23 +1,27 @@
 //! `ptx-codegen diff`: what changes between two specs.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 use ptx_codegen::syntax::{self, Annotation, Declaration, Subject};
-use ptx_codegen::{Slot, api, load};
+use ptx_codegen::{Slot, api, load_extended};
 use ptx_tables::{InstructionInfo, Isa, Word};
 
 use crate::grid::Grid;
 use crate::lookup::Lookup;
-use crate::{Report, notation, read_spec};
+use crate::{Report, Spec, notation};
 
 #[derive(clap::Args)]
 pub struct Options {
     /// The older spec: a folder or a file.
-    old: PathBuf,
+    #[arg(required_unless_present = "extra", requires = "new")]
+    old: Option<PathBuf>,
     /// The newer spec.
-    new: PathBuf,
+    new: Option<PathBuf>,
+    /// A spec file or folder to add to the newer spec. Without OLD and NEW, both are the built-in spec.
+    #[arg(long, value_name = "PATH")]
+    extra: Option<PathBuf>,
 }
 
 struct Side {
@@ -27,7 +31,8 @@ struct Side {
 }
 
 pub fn run(options: &Options, report: &mut Report) -> Result<()> {
-    let (old, new) = (Side::read(&options.old)?, Side::read(&options.new)?);
+    let old = Side::read(&Spec { spec: options.old.clone(), extra: None })?;
+    let new = Side::read(&Spec { spec: options.new.clone(), extra: options.extra.clone() })?;
     let mut changes = BTreeMap::<_, Vec<String>>::new();
     let mut breaking = 0;
     for (sign, from, to) in [('-', &old, &new), ('+', &new, &old)] {
@@ -79,9 +84,10 @@ impl Side {
         text
     }
 
-    fn read(path: &Path) -> Result<Self> {
-        let sources = read_spec(path)?;
-        let isa = load(sources.iter().copied())?;
+    fn read(spec: &Spec) -> Result<Self> {
+        let (base, extra) = spec.sources()?;
+        let sources = [&base[..], &extra].concat();
+        let isa = load_extended(base, extra)?;
         let mut facts = BTreeMap::<String, BTreeSet<String>>::new();
         let mut add = |subject: &str, fact: String| _ = facts.entry(subject.into()).or_default().insert(fact);
 

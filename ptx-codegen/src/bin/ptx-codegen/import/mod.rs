@@ -36,6 +36,8 @@ pub struct Options {
     #[arg(long, value_name = "DIR")]
     drafts: Option<PathBuf>,
     /// A list of disagreements between the manual and ptxas to use instead of the built-in one.
+    ///
+    /// A file `disagreements.txt` in the folder of `--extra` adds to either.
     #[arg(long, value_name = "FILE")]
     known: Option<PathBuf>,
     /// Also prints each known disagreement, with its place and reason.
@@ -49,7 +51,10 @@ fn regex(pattern: &str) -> Regex {
 
 pub fn run(options: &Options, report: &mut Report) -> Result<()> {
     let lookup = Lookup::new(options.spec.load()?);
-    let lists = options.known.as_deref().map_or(Ok(vec![known::BUILT_IN]), |it| read(it, &["txt"]))?;
+    let mut lists = options.known.as_deref().map_or(Ok(vec![known::BUILT_IN]), |it| read(it, &["txt"]))?;
+    if let Some(own) = options.spec.extra.as_ref().map(|it| it.join("disagreements.txt")).filter(|it| it.is_file()) {
+        lists.extend(read(&own, &[])?);
+    }
     let known: Vec<_> =
         lists.into_iter().map(known::parse).collect::<Result<Vec<_>, _>>()?.into_iter().flatten().collect();
     let files = read(&options.manual, &["html", "htm", "md", "markdown", "txt"])?;
