@@ -2,10 +2,11 @@
 //!
 //! A handle is a statement's span. Each parse has a source of its own, so no two statements ever share one.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use ptx::analysis::edit;
-use ptx::ast::{Function, Node, Origin, SourceId, Spacing, Span, Statement, StatementKind};
+use ptx::ast::{Function, Node, Origin, Signature, SourceId, Spacing, Span, Statement, StatementKind};
 use rustc_hash::FxHashMap;
 
 /// A statement in a list of them.
@@ -34,12 +35,12 @@ struct Entry {
     is_removed: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Change {
     before: Vec<Statement>,
     replacement: Option<Vec<Statement>>,
-    /// Each goes directly after the statement, and so before the earlier ones.
-    after: Vec<Vec<Statement>>,
+    /// In reverse, since each insertion goes directly after the statement, and so before the earlier ones.
+    after: Vec<Statement>,
 }
 
 /// Is right for as long as only [`Body::apply`] changes its function.
@@ -51,8 +52,8 @@ pub struct Body {
     /// All statements, and only the instructions.
     lists: [Option<Arc<[Listed]>>; 2],
     changes: FxHashMap<Span, Change>,
-    /// Each goes before the earlier ones.
-    at_start: Vec<Vec<Statement>>,
+    /// In reverse, too.
+    at_start: Vec<Statement>,
 }
 
 /// The span of a node. One that a pass has made gets a new one.
@@ -119,11 +120,14 @@ impl Body {
     }
 
     /// Notes an edit at a place that has a [depth](Self::depth).
-    pub fn insert(&mut self, place: Place, statements: Vec<Statement>) {
+    pub fn insert(&mut self, place: Place, mut statements: Vec<Statement>) {
+        if matches!(place, Place::Start | Place::After(_)) {
+            statements.reverse();
+        }
         match place {
-            Place::Start => self.at_start.push(statements),
-            Place::Before(span) => self.changes.entry(span).or_default().before.extend(statements),
-            Place::After(span) => self.changes.entry(span).or_default().after.push(statements),
+            Place::Start => append(&mut self.at_start, statements),
+            Place::Before(span) => append(&mut self.changes.entry(span).or_default().before, statements),
+            Place::After(span) => append(&mut self.changes.entry(span).or_default().after, statements),
             Place::Instead(span) => {
                 self.changes.entry(span).or_default().replacement = Some(statements);
                 let rest = self.index(span).and_then(|index| self.entries[index..].split_first_mut());
@@ -138,30 +142,42 @@ impl Body {
         !self.changes.is_empty() || !self.at_start.is_empty()
     }
 
-    /// Whether a statement is a block with pending edits in it.
-    pub fn has_edits_within(&self, span: Span) -> bool {
-        let Some((own, later)) = self.index(span).and_then(|index| self.entries[index..].split_first()) else {
-            return false;
-        };
-        later.iter().take_while(|it| it.depth > own.depth).any(|inner| self.changes.contains_key(&inner.listed.span))
+    /// [`Body::find`], with the pending edits inside a block. Making those for good would take a pass over the function.
+    pub fn edited<'f>(&self, function: &'f Function, span: Span) -> Option<Cow<'f, Statement>> {
+        let statement = self.find(function, span)?;
+        if !matches!(statement.kind, StatementKind::Block(_)) {
+            return Some(Cow::Borrowed(statement));
+        }
+        let mut copy = Function::func(function.name.clone(), Signature::default(), [statement.clone()]);
+        make_changes(&mut copy, |inner| self.changes.get(&inner).filter(|_| inner != span).cloned());
+        copy.body?.pop().map(Cow::Owned)
     }
 
     /// Makes the pending edits.
     pub fn apply(mut self, function: &mut Function) {
-        edit(function, |cursor| {
-            let change = cursor.statement().origin().span().and_then(|span| self.changes.remove(&span));
-            let Some(Change { before, replacement, after }) = change else { return };
-            cursor.insert_before(before);
-            cursor.insert_after(after.into_iter().rev().flatten());
-            if let Some(replacement) = replacement {
-                cursor.replace(replacement);
-            }
-        });
+        make_changes(function, |span| self.changes.remove(&span));
         if let Some(block) = &mut function.body {
             let follows_brace =
                 |it: &&Statement| matches!(it.kind, StatementKind::Trivia(_)) && it.spacing() == Spacing::SameLine;
             let start = block.iter().take_while(follows_brace).count();
-            block.splice(start..start, self.at_start.into_iter().rev().flatten().collect::<Vec<_>>());
+            block.splice(start..start, self.at_start.into_iter().rev());
         }
     }
+}
+
+/// Most places get one insertion, which then needs no list of its own.
+fn append(list: &mut Vec<Statement>, more: Vec<Statement>) {
+    if list.is_empty() { *list = more } else { list.extend(more) }
+}
+
+fn make_changes(function: &mut Function, mut change_at: impl FnMut(Span) -> Option<Change>) {
+    edit(function, |cursor| {
+        let change = cursor.statement().origin().span().and_then(&mut change_at);
+        let Some(Change { before, replacement, after }) = change else { return };
+        cursor.insert_before(before);
+        cursor.insert_after(after.into_iter().rev());
+        if let Some(replacement) = replacement {
+            cursor.replace(replacement);
+        }
+    });
 }

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use ptx::ast::ISA;
 use ptx::ast::tables::TargetInfo;
 use ptx::{Report, Version};
+use ptx_tools::shared::{lint_codes, lint_text};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::failure::{Class, Diagnostic, Fallible};
@@ -17,16 +19,34 @@ use crate::text::readable;
 #[pyfunction]
 #[pyo3(signature = (text, *, name = None))]
 pub fn check(py: Python<'_>, text: Input, name: Option<&str>) -> Vec<Diagnostic> {
-    py.detach(|| {
-        let (name, bytes) = (text.name(name), text.bytes());
-        let text = readable(bytes);
-        let (module, faults) = match refusal(bytes, &text) {
-            Some(refusal) => (ptx::Module::default(), vec![refusal]),
-            None => ptx::check_text(&text),
-        };
-        let report = Report::new(name, &text, module.source);
-        faults.iter().map(|fault| Diagnostic::new(name, &report, fault)).collect()
-    })
+    py.detach(|| judge(&text, name, ptx::check_text))
+}
+
+/// What assembles and then crashes, hangs or computes garbage, in order; or else the syntax faults.
+#[pyfunction]
+#[pyo3(signature = (text, *, name = None, allow = None))]
+pub fn lint(py: Python<'_>, text: Input, name: Option<&str>, allow: Option<Vec<String>>) -> PyResult<Vec<Diagnostic>> {
+    let allowed = allow.unwrap_or_default();
+    if let Some(unknown) = allowed.iter().find(|code| !lint_codes().any(|known| known == *code)) {
+        let known = lint_codes().collect::<Vec<_>>().join(", ");
+        return Err(PyValueError::new_err(format!("allow has {unknown:?}, but the codes of findings are {known}")));
+    }
+    Ok(py.detach(|| judge(&text, name, |readable| lint_text(readable, text.options, &allowed))))
+}
+
+fn judge(
+    input: &Input,
+    name: Option<&str>,
+    find_faults: impl FnOnce(&str) -> (ptx::Module, Vec<ptx::Diagnostic>),
+) -> Vec<Diagnostic> {
+    let (name, bytes) = (input.name(name), input.bytes());
+    let text = readable(bytes);
+    let (module, faults) = match refusal(bytes, &text) {
+        Some(refusal) => (ptx::Module::default(), vec![refusal]),
+        None => find_faults(&text),
+    };
+    let report = Report::new(name, &text, module.source);
+    faults.iter().map(|fault| Diagnostic::new(name, &report, fault)).collect()
 }
 
 record! {

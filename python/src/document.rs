@@ -3,7 +3,7 @@
 use std::collections::hash_map::Entry;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use ptx::analysis::{end_of_header, print_preserving};
+use ptx::analysis::{UnknownFunction, end_of_header, find_function, print_preserving};
 use ptx::ast::{Function, Item, ItemKind, MAX_NESTING, Node, Origin, Spacing, Span, Statement, StatementKind};
 use ptx::parser::Options;
 use ptx::{Diagnostic, Module, codes};
@@ -14,7 +14,7 @@ use rustc_hash::FxHashMap;
 use crate::body::{Body, Listed, Place, identify};
 use crate::failure::{Class, Failure, Fallible};
 use crate::source::{Source, parse_piece};
-use crate::text::{unescape, work_on};
+use crate::text::{Str, unescape, work_on};
 
 pub struct Document {
     pub source: Source,
@@ -29,6 +29,8 @@ pub struct State {
     is_edited: bool,
     /// The index among the items of each function that has a body, once one has been asked for.
     functions: Option<FxHashMap<Span, usize>>,
+    /// The first such function of each name, once one has been asked for.
+    names: Option<FxHashMap<String, Span>>,
     bodies: FxHashMap<Span, Body>,
     /// Items that wait to be put after the header.
     declared: Vec<Item>,
@@ -36,8 +38,11 @@ pub struct State {
 
 impl Document {
     pub fn parse(name: &str, bytes: &[u8], options: Options) -> Fallible<Arc<Self>> {
-        let (source, tree) = Source::parse(name, bytes, options)?;
-        Ok(Arc::new(Self { source, options, state: Mutex::new(State { tree, ..State::default() }) }))
+        Ok(Self::new(Source::parse(name, bytes, options)?, options))
+    }
+
+    pub fn new((source, tree): (Source, Module), options: Options) -> Arc<Self> {
+        Arc::new(Self { source, options, state: Mutex::new(State { tree, ..State::default() }) })
     }
 
     /// For work that is over at once. It waits for other threads without the GIL.
@@ -89,7 +94,7 @@ impl Document {
     pub fn declare(&self, py: Python<'_>, text: &[u8]) -> Fallible<()> {
         let parsed = work_on(py, text.len(), || parse_piece(text, |text| self.options.parse(text)))?;
         self.briefly(py, |state| {
-            state.declared.extend(on_new_line(parsed.items));
+            state.declare(parsed.items);
             state.is_edited = true;
         });
         Ok(())
@@ -132,8 +137,26 @@ impl State {
         self.outline()
     }
 
+    /// The tree, of which only the header is sure to be up to date.
+    pub fn header(&self) -> &Module {
+        &self.tree
+    }
+
+    fn declare(&mut self, items: Vec<Item>) {
+        use ItemKind::{AddressSize, Target, Version};
+        let changes_header = items.iter().any(|item| matches!(item.kind, Version(_) | Target(_) | AddressSize(_)));
+        let mut items = on_new_line(items);
+        if items.iter_mut().any(|item| definition(item).is_some()) {
+            self.names = None;
+        }
+        self.declared.extend(items);
+        if changes_header {
+            self.outline();
+        }
+    }
+
     /// The tree, in which edits inside functions may still be pending.
-    pub fn outline(&mut self) -> &Module {
+    fn outline(&mut self) -> &Module {
         if !self.declared.is_empty() {
             let (header, own) = (end_of_header(&self.tree), self.tree.source);
             let is_new = |item: &&Item| item.origin().span().map(|span| span.source) != own;
@@ -147,7 +170,7 @@ impl State {
     /// The tree, for any change that leaves each function and statement its origin.
     pub fn tree_mut(&mut self) -> &mut Module {
         self.tree();
-        (self.is_edited, self.functions, self.bodies) = (true, None, FxHashMap::default());
+        (self.is_edited, self.functions, self.names, self.bodies) = (true, None, None, FxHashMap::default());
         &mut self.tree
     }
 
@@ -155,6 +178,16 @@ impl State {
     pub fn functions(&mut self) -> Vec<Span> {
         self.outline();
         definitions(&mut self.tree).map(|(span, _)| span).collect()
+    }
+
+    /// The function with this name that has a body.
+    pub fn function_named(&mut self, name: &str) -> Result<Span, UnknownFunction> {
+        if self.names.is_none() {
+            let named = self.functions().into_iter().rev();
+            self.names = Some(named.filter_map(|it| Some((self.function(it)?.name.to_string(), it))).collect());
+        }
+        let found = self.names.as_ref().and_then(|names| names.get(name)).copied();
+        found.ok_or_else(|| find_function(self.outline(), name).expect_err("each definition is among the names"))
     }
 
     fn index(&mut self, function: Span) -> Option<usize> {
@@ -191,11 +224,10 @@ impl State {
         }
     }
 
-    /// Makes them if the text of this statement depends on it.
-    pub fn apply_within(&mut self, function: Span, statement: Span) {
-        if self.bodies.get(&function).is_some_and(|body| body.has_edits_within(statement)) {
-            self.apply(function);
-        }
+    /// The text of a statement, with the pending edits inside it.
+    pub fn text(&mut self, function: Span, statement: Span) -> Option<Str> {
+        let (function, body) = self.open(function)?;
+        body.edited(function, statement).map(Str::of)
     }
 
     /// Whether [`State::list`] has no pass over the function to make.

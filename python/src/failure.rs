@@ -19,12 +19,18 @@ record! {
         code: String,
         message: String,
         help: Option<String>,
+        related: Option<Related>,
     }
 
     fn __str__(&self) -> String {
         let Self { file, line, column, severity, code, message, .. } = self;
         format!("{file}:{line}:{column}: {severity}[{code}]: {message}")
     }
+}
+
+record! {
+    /// Another place in the same text that explains a fault.
+    Related { line: usize, column: usize, message: String }
 }
 
 impl Diagnostic {
@@ -39,6 +45,10 @@ impl Diagnostic {
             code: fault.code.into(),
             message: fault.message.clone(),
             help: fault.help.clone(),
+            related: fault.related.as_ref().and_then(|(origin, message)| {
+                let Position { line, column } = report.position_of(*origin)?;
+                Some(Related { line, column, message: message.to_string() })
+            }),
         }
     }
 }

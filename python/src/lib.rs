@@ -32,8 +32,8 @@ mod _native {
 
     #[pymodule_export]
     use crate::{
-        checking::{Need, Requirements, check, requires},
-        failure::Diagnostic,
+        checking::{Need, Requirements, check, lint, requires},
+        failure::{Diagnostic, Related},
         function::Function,
         instruction::{Access, Instruction},
         kernels::{Kernel, Param, Pointer, SharedVariable},

@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use ptx::analysis::{
-    RenameError, UnknownFunction, extract_all, find_function, print_preserving, rename_all, renumber, strip_debug,
-    strip_unused, undefined_names,
+    RenameError, UnknownFunction, extract_all, print_preserving, rename_all, renumber, strip_debug, strip_unused,
+    undefined_names,
 };
-use ptx::ast::ItemKind;
 use ptx::parser::Options;
 use ptx::unparser::Printer;
 use ptx::{Retarget, codes};
@@ -32,7 +31,8 @@ pub struct Module(pub Arc<Document>);
 pub fn parse(py: Python<'_>, text: Text, name: Option<&str>, keep_unknown: bool) -> Fallible<Module> {
     let mut options = Options::default();
     options.unknown_instructions = keep_unknown;
-    py.detach(|| Document::parse(name.unwrap_or(UNNAMED), text.as_ref(), options).map(Module))
+    let parsed = py.detach(|| Source::parse_argument(name.unwrap_or(UNNAMED), text, options))?;
+    Ok(Module(Document::new(parsed, options)))
 }
 
 /// Reads an argument as the command line reads the option of that name.
@@ -52,20 +52,20 @@ impl Module {
     /// Its `.version`, such as "8.4".
     #[getter]
     fn version(&self, py: Python<'_>) -> Option<String> {
-        self.0.briefly(py, |state| state.outline().version().map(|version| version.to_string()))
+        self.0.briefly(py, |state| state.header().version().map(|version| version.to_string()))
     }
 
     /// The architecture in its `.target`, such as "sm_90a".
     #[getter]
     fn target(&self, py: Python<'_>) -> Option<String> {
-        self.0.briefly(py, |state| state.outline().target_name().map(ToString::to_string))
+        self.0.briefly(py, |state| state.header().target_name().map(ToString::to_string))
     }
 
     /// The other entries of its `.target`, such as "debug".
     #[getter]
     fn target_options(&self, py: Python<'_>) -> Vec<String> {
         self.0.briefly(py, |state| {
-            let options = state.outline().target_entries().filter(|entry| entry.architecture().is_none());
+            let options = state.header().target_entries().filter(|entry| entry.architecture().is_none());
             options.map(|entry| entry.as_str().into()).collect()
         })
     }
@@ -73,7 +73,7 @@ impl Module {
     /// Its `.address_size`.
     #[getter]
     fn address_size(&self, py: Python<'_>) -> Option<u32> {
-        self.0.briefly(py, |state| state.outline().address_size())
+        self.0.briefly(py, |state| state.header().address_size())
     }
 
     /// The kernels and device functions that it defines, in order.
@@ -84,14 +84,9 @@ impl Module {
     }
 
     /// The kernel or device function with this name, or `UnknownFunctionError` with the near ones.
-    fn function(&self, py: Python<'_>, name: &str) -> Fallible<Option<Function>> {
-        self.0.briefly(py, |state| {
-            let tree = state.outline();
-            let found = find_function(tree, name).map_err(unknown_function)?;
-            let is_found = |kind: &ItemKind| matches!(kind, ItemKind::Function(it) if std::ptr::eq(&**it, found));
-            let span = tree.items.iter().find(|item| is_found(&item.kind)).and_then(|item| item.origin().span());
-            Ok(span.map(|span| Function { document: self.0.clone(), span }))
-        })
+    fn function(&self, py: Python<'_>, name: &str) -> Fallible<Function> {
+        let span = self.0.briefly(py, |state| state.function_named(name)).map_err(unknown_function)?;
+        Ok(Function { document: self.0.clone(), span })
     }
 
     /// What a launch needs to know of each kernel, when it is assembled for `arch` or else for its own target.

@@ -6,7 +6,6 @@ use ptx::meaning::TypedOperand;
 use ptx_tools::shared::role_name;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
-use rustc_hash::FxHashMap;
 
 /// An operand, or a part of one. `str` gives its text, and it equals that text.
 #[pyclass(module = "ptx_tools", frozen, from_py_object)]
@@ -28,20 +27,34 @@ enum Number {
     Float(f64),
 }
 
-/// What the spec says of the operands of one statement and of their parts, by where in the tree they are.
-pub struct Operands<'a>(FxHashMap<*const ast::Operand, TypedOperand<'a>>);
+/// What the spec says of the operands of one statement and of their named parts, sorted by where in the tree they are.
+pub struct Operands<'a>(Vec<TypedOperand<'a>>);
+
+fn place(typed: &TypedOperand<'_>) -> *const ast::Operand {
+    typed.operand
+}
 
 impl<'a> Operands<'a> {
     pub fn of(statement: &'a Statement) -> Self {
-        let typed = statement.typed_operands().into_iter().flat_map(|whole| whole.elements().chain([whole]));
-        Self(typed.map(|it| (std::ptr::from_ref(it.operand), it)).collect())
+        let mut typed = statement.typed_operands();
+        typed.sort_unstable_by_key(place);
+        Self(typed)
     }
 
     /// `role` is that of the operand that it is, or is part of.
     pub fn describe(&self, operand: &ast::Operand, role: Role) -> Operand {
-        let typed = self.0.get(&std::ptr::from_ref(operand));
+        let index = self.0.binary_search_by_key(&std::ptr::from_ref(operand), place);
+        self.describe_as(operand, role, index.ok().map(|index| &self.0[index]))
+    }
+
+    fn describe_as(&self, operand: &ast::Operand, role: Role, typed: Option<&TypedOperand<'_>>) -> Operand {
         let role = typed.map_or(role, |typed| typed.role);
-        let parts: Vec<_> = operand.children().iter().map(|part| self.describe(part, role)).collect();
+        let parts: Vec<_> = match (operand, typed) {
+            (ast::Operand::Vector(_), Some(vector)) => {
+                vector.elements().map(|it| self.describe_as(it.operand, role, Some(&it))).collect()
+            }
+            _ => operand.children().iter().map(|part| self.describe(part, role)).collect(),
+        };
         Operand {
             operand: operand.clone(),
             field: typed.map(|typed| typed.name).or(parts.first().map(|first| first.field)).unwrap_or_default(),

@@ -1,5 +1,7 @@
 //! A text that has been parsed, in which places can be looked up.
 
+use std::ops::Deref;
+
 use ptx::ast::{Origin, Position, SourceId, Span};
 use ptx::binaries::Format;
 use ptx::parser::Options;
@@ -7,14 +9,14 @@ use ptx::{Module, ParseError, Report, codes};
 use ptx_tools::shared::{hidden_module, render_all};
 
 use crate::failure::{Class, Diagnostic, Failure, Fallible};
-use crate::text::{escape, readable};
+use crate::text::{Text, escape, is_free_of_escapes, readable};
 
 /// The name in messages of a text that has none.
 pub const UNNAMED: &str = "<text>";
 
 struct Named {
     name: String,
-    text: String,
+    text: Box<dyn Deref<Target = str> + Send + Sync>,
 }
 
 self_cell::self_cell! {
@@ -27,24 +29,41 @@ self_cell::self_cell! {
 }
 
 impl Source {
-    fn of(name: &str, text: String, id: Option<SourceId>) -> Self {
-        Self::new(Named { name: name.into(), text }, |named| Report::new(&named.name, &named.text, id))
+    fn of(name: &str, text: impl Deref<Target = str> + Send + Sync + 'static, id: Option<SourceId>) -> Self {
+        let named = Named { name: name.into(), text: Box::new(text) };
+        Self::new(named, |named| Report::new(&named.name, &named.text, id))
     }
 
-    /// Parses a module, and keeps its text.
+    /// Parses a module, and keeps a copy of its text.
     pub fn parse(name: &str, bytes: &[u8], options: Options) -> Fallible<(Self, Module)> {
         let text = escape(bytes);
-        if let Some(refusal) = refusal(bytes, &text) {
+        let module = Self::tree_of(name, bytes, &text, options)?;
+        Ok((Self::of(name, text.into_owned(), module.source), module))
+    }
+
+    /// The same, but a Python string is kept rather than copied.
+    pub fn parse_argument(name: &str, text: Text, options: Options) -> Fallible<(Self, Module)> {
+        match text {
+            Text::Str(text) if is_free_of_escapes(&text) => {
+                let module = Self::tree_of(name, text.as_bytes(), &text, options)?;
+                Ok((Self::of(name, text, module.source), module))
+            }
+            other => Self::parse(name, other.as_ref(), options),
+        }
+    }
+
+    fn tree_of(name: &str, bytes: &[u8], text: &str, options: Options) -> Fallible<Module> {
+        if let Some(refusal) = refusal(bytes, text) {
             return Err(Self::of(name, String::new(), None).failure(Class::Parse, &[refusal]));
         }
-        let parsed = options.parse_recovering(&text);
+        let parsed = options.parse_recovering(text);
         if parsed.errors.is_empty() {
-            return Ok((Self::of(name, text.into(), parsed.module.source), parsed.module));
+            return Ok(parsed.module);
         }
         // A message must not name the character that stands for a byte.
         let plain = readable(bytes);
         let parsed = if plain == text { parsed } else { options.parse_recovering(&plain) };
-        Err(Self::of(name, plain.into(), parsed.module.source).failure(Class::Parse, &parsed.errors))
+        Err(Self::of(name, plain.into_owned(), parsed.module.source).failure(Class::Parse, &parsed.errors))
     }
 
     pub fn name(&self) -> &str {
@@ -90,6 +109,6 @@ pub fn parse_piece<T>(bytes: &[u8], parse: impl FnOnce(&str) -> Result<T, ParseE
     let text = escape(bytes);
     parse(&text).map_err(|error| {
         let id = error.diagnostic.origin.span().map(|span| span.source);
-        Source::of("<inserted text>", text.into(), id).failure(Class::Parse, &[*error.diagnostic])
+        Source::of("<inserted text>", text.into_owned(), id).failure(Class::Parse, &[*error.diagnostic])
     })
 }

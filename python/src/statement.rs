@@ -93,8 +93,9 @@ impl Statement {
     }
 
     fn __str__(&self, py: Python<'_>) -> Fallible<Str> {
-        self.function.document.briefly(py, |state| state.apply_within(self.function.span, self.span));
-        self.read(py, |statement| Str::of(statement))
+        let document = &self.function.document;
+        let text = document.briefly(py, |state| state.text(self.function.span, self.span));
+        text.ok_or_else(|| document.removed("statement", self.span))
     }
 
     fn __repr__(this: &Bound<'_, Self>) -> PyResult<String> {

@@ -55,9 +55,14 @@ fn escaped_byte(character: char) -> Option<u8> {
     u8::try_from(u32::from(character).checked_sub(ESCAPES)?).ok().filter(|byte| !byte.is_ascii())
 }
 
+/// Whether a text surely stands for its own bytes.
+pub fn is_free_of_escapes(text: &str) -> bool {
+    memchr::memchr(LEAD, text.as_bytes()).is_none()
+}
+
 /// A string from which [`unescape`] gives these bytes again.
 pub fn escape(bytes: &[u8]) -> Cow<'_, str> {
-    if let Some(text) = str::from_utf8(bytes).ok().filter(|_| !bytes.contains(&LEAD)) {
+    if let Some(text) = str::from_utf8(bytes).ok().filter(|text| is_free_of_escapes(text)) {
         return text.into();
     }
     let escapes = |bytes: &[u8], text: &mut String| {
@@ -78,7 +83,7 @@ pub fn escape(bytes: &[u8]) -> Cow<'_, str> {
 
 /// The bytes that a text from a tree stands for.
 pub fn unescape(text: String) -> Vec<u8> {
-    if !text.as_bytes().contains(&LEAD) {
+    if is_free_of_escapes(&text) {
         return text.into();
     }
     let mut bytes = Vec::with_capacity(text.len());

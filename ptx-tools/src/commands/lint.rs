@@ -1,8 +1,8 @@
 //! `ptx-tools lint`.
 
 use clap::builder::PossibleValuesParser;
-use ptx::codes;
 use ptx::parser::Options;
+use ptx::{Diagnostic, Module, codes};
 
 use crate::output::Status;
 use crate::verdict::{self, Verdict};
@@ -13,7 +13,7 @@ pub struct Args {
     modules: verdict::Modules,
     /// Do not report findings with these codes; `explain CODE` describes one.
     #[arg(long, value_name = "CODE", value_delimiter = ',')]
-    #[arg(value_parser = PossibleValuesParser::new(codes::ALL.iter().filter(|it| it.is_lint()).map(|it| it.name)))]
+    #[arg(value_parser = PossibleValuesParser::new(lint_codes()))]
     allow: Vec<String>,
     /// Keep instructions that this version does not know, instead of refusing them.
     #[arg(long)]
@@ -24,10 +24,21 @@ pub fn run(args: &Args) -> Status {
     let mut options = Options::default();
     options.unknown_instructions = args.keep_unknown;
     args.modules.run(|text| {
-        let parsed = options.parse_recovering(text);
-        // A statement that did not parse would look like a missing write.
-        let mut diagnostics = if parsed.errors.is_empty() { ptx::lint(&parsed.module) } else { parsed.errors };
-        diagnostics.retain(|finding| !args.allow.iter().any(|code| code == finding.code));
-        Verdict { has_faults: !diagnostics.is_empty(), module: parsed.module, diagnostics }
+        let (module, diagnostics) = lint_text(text, options, &args.allow);
+        Verdict { has_faults: !diagnostics.is_empty(), module, diagnostics }
     })
+}
+
+/// The codes that can be allowed.
+pub fn lint_codes() -> impl Iterator<Item = &'static str> {
+    codes::ALL.iter().filter(|it| it.is_lint()).map(|it| it.name)
+}
+
+/// The findings whose codes are not allowed, or else the syntax faults.
+pub fn lint_text(text: &str, options: Options, allowed: &[String]) -> (Module, Vec<Diagnostic>) {
+    let parsed = options.parse_recovering(text);
+    // A statement that did not parse would look like a missing write.
+    let mut diagnostics = if parsed.errors.is_empty() { ptx::lint(&parsed.module) } else { parsed.errors };
+    diagnostics.retain(|finding| !allowed.iter().any(|code| code == finding.code));
+    (parsed.module, diagnostics)
 }

@@ -18,12 +18,14 @@ __all__ = [
     "PackedModule",
     "Param",
     "Pointer",
+    "Related",
     "Requirements",
     "SharedVariable",
     "Statement",
     "Statements",
     "check",
     "link",
+    "lint",
     "parse",
     "requires",
     "run",
@@ -38,6 +40,7 @@ VERSION: Final[str]
 
 def parse(text: _Text, *, name: str | None = None, keep_unknown: bool = False) -> Module: ...
 def check(text: _Text | Module, *, name: str | None = None) -> list[Diagnostic]: ...
+def lint(text: _Text | Module, *, name: str | None = None, allow: Sequence[str] | None = None) -> list[Diagnostic]: ...
 def requires(text: _Text | Module, *, name: str | None = None) -> Requirements: ...
 def link(modules: Iterable[_Text | Module]) -> Module: ...
 def unpack(file: _Text | os.PathLike[str], *, scan: bool = False, any_size: bool = False) -> list[PackedModule]: ...
@@ -140,6 +143,7 @@ class Access:
     size: Final[int | None]
     size_operand: Final[Operand | None]
     limit: Final[Operand | None]
+    value: Final[Operand | None]
     align: Final[int | None]
     ordering: Final[str]
     scope: Final[str | None]
@@ -154,6 +158,13 @@ class Diagnostic:
     code: Final[str]
     message: Final[str]
     help: Final[str | None]
+    related: Final[Related | None]
+
+@final
+class Related:
+    line: Final[int]
+    column: Final[int]
+    message: Final[str]
 
 @final
 class Requirements:
