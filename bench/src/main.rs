@@ -4,6 +4,7 @@ mod analysis;
 mod core;
 mod emit;
 mod heap;
+mod python;
 mod whole;
 
 use std::path::PathBuf;
@@ -19,6 +20,9 @@ struct Cli {
     /// The benchmarks to run, instead of all.
     #[arg(long, value_delimiter = ',')]
     only: Vec<Suite>,
+    /// An interpreter that has ptx-tools and pyptx.
+    #[arg(long, value_name = "PATH", default_value = "python3")]
+    python: PathBuf,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -31,6 +35,8 @@ enum Suite {
     Whole,
     /// Build, check and print, beside `write!`.
     Emit,
+    /// The Python package, against Rust and pyptx.
+    Python,
 }
 
 fn main() -> anyhow::Result<()> {
@@ -42,6 +48,7 @@ fn main() -> anyhow::Result<()> {
             Suite::Analysis => analysis::run(&samples)?,
             Suite::Whole => whole::run(&samples)?,
             Suite::Emit => emit::run()?,
+            Suite::Python => python::run(&samples, &cli.python)?,
         }
     }
     Ok(())

@@ -9,6 +9,7 @@ use anyhow::{Result, ensure};
 use clap::ValueEnum;
 
 use crate::conform::tools::{PTXAS, Tools};
+use crate::python::Environment;
 use crate::{cargo, output_of, root};
 
 #[derive(clap::Args)]
@@ -38,6 +39,8 @@ enum Suite {
     Emit,
     /// ptx-syntax, ptx-ir and ptxas.
     Peers,
+    /// The Python package, against Rust and pyptx.
+    Python,
     /// A user's clean release build, against that of ptx-syntax.
     Build,
 }
@@ -50,6 +53,7 @@ pub fn run(options: &Options) -> Result<()> {
             Suite::Whole => run_benchmark(release_run("bench").args(["--only", "whole"]), options)?,
             Suite::Emit => run_benchmark(release_run("bench").args(["--only", "emit"]), options)?,
             Suite::Peers => peers(options)?,
+            Suite::Python => python(options)?,
             Suite::Build => clean_builds()?,
         }
     }
@@ -80,6 +84,13 @@ fn peers(options: &Options) -> Result<()> {
         command.arg("--chart").arg(chart);
     }
     run_benchmark(&mut command, options)
+}
+
+fn python(options: &Options) -> Result<()> {
+    let environment = Environment::new()?;
+    environment.install(&environment.build_wheel()?)?;
+    output_of(environment.module("pip").args(["install", "pyptx==0.1.1"]))?;
+    run_benchmark(release_run("bench").args(["--only", "python", "--python"]).arg(environment.interpreter()), options)
 }
 
 fn clean_builds() -> Result<()> {

@@ -6,6 +6,7 @@ mod examples;
 mod gpu;
 mod limits;
 mod package;
+mod python;
 
 use std::path::Path;
 use std::process::{Command, ExitCode};
@@ -27,6 +28,8 @@ enum Task {
     Limits(limits::Options),
     /// Package the crates, and use them from outside the checkout.
     Package,
+    /// Build the Python package from its source distribution, and test it in a fresh environment.
+    Python(python::Options),
 }
 
 fn main() -> ExitCode {
@@ -36,6 +39,7 @@ fn main() -> ExitCode {
         Task::Gpu => gpu::run(),
         Task::Limits(options) => limits::run(options),
         Task::Package => package::run().map(|()| true),
+        Task::Python(options) => python::run(&options),
     };
     match passed {
         Ok(true) => ExitCode::SUCCESS,
