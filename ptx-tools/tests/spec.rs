@@ -5,7 +5,7 @@ mod common;
 use std::sync::LazyLock;
 
 use ptx::ast::ISA;
-use ptx::ast::tables::{Accepts, Effects, Operation};
+use ptx::ast::tables::{Accepts, Constructs, Effects, Operation};
 use ptx_tools::shared::{flag_names, variant_name};
 use serde_json::{Value, json};
 
@@ -48,6 +48,15 @@ fn it_has_the_whole_isa() {
 }
 
 #[test]
+fn it_has_the_cuda_releases() {
+    let release = members(&SPEC["releases"]).iter().find(|it| it["cuda"] == "12.4").unwrap();
+    let figures = [&release["driver"], &release["version"], &release["shared_bytes"]["sm_75"]];
+    assert_eq!(json!(figures), json!([550, "8.4", 0x10000]));
+    let has = |list: &str| ["sm_35", "sm_90a", "sm_100"].map(|target| members(&release[list]).contains(&target.into()));
+    assert_eq!([has("targets"), has("architectures")], [[true, true, false], [false, true, false]]);
+}
+
+#[test]
 fn modifiers_decide_types_and_accesses() {
     let (store, modifiers) = (first_form("st"), json!({"space": ".shared", "vector": ".v2", "ty": ".f64"}));
     let (value, access) = (&store["operands"][1], &store["accesses"][0]);
@@ -71,6 +80,7 @@ fn the_schema_describes_every_name_that_the_tables_can_hold() {
     let described = |list: &str| members(&schema["$defs"][list]["anyOf"]).iter().map(|it| it["const"].clone());
     for (list, names) in [
         ("accepted", flag_names(Accepts::all().iter_names())),
+        ("construct", flag_names(Constructs::all().iter_names())),
         ("effect_name", flag_names(Effects::all().iter_names())),
         ("step_name", Operation::ALL.iter().map(|(operation, ..)| variant_name(operation)).collect()),
     ] {

@@ -1,11 +1,11 @@
 //! The parts of the ISA other than instructions.
 
 use ptx::ast::ISA;
-use ptx::ast::tables::{EnumInfo, Feature, SpecialRegister, TargetInfo};
+use ptx::ast::tables::{EnumInfo, Feature, Release, SpecialRegister, TargetInfo, TargetSet};
 use serde_json::{Value, json};
 
 use super::list;
-use super::value::{Values, word, words};
+use super::value::{Values, targets, word, words};
 use crate::naming::{flag_names, variant_name};
 
 pub fn target(target: &TargetInfo) -> Value {
@@ -16,6 +16,20 @@ pub fn target(target: &TargetInfo) -> Value {
         "since": target.since.to_string(),
         "documented": target.documented.to_string(),
         "param_base": target.param_base,
+    })
+}
+
+pub fn release(release: &Release) -> Value {
+    let shared_limits = ISA.targets_in(release.architectures).map(|it| (it.name, release.shared_limit(it)));
+    json!({
+        "cuda": release.cuda.to_string(),
+        "driver": release.driver,
+        "version": release.isa.to_string(),
+        "targets": targets(release.targets),
+        "architectures": targets(release.architectures),
+        "narrow_addresses": targets(TargetSet(release.narrow_addresses.0 & release.architectures.0)),
+        "shared_bytes": Value::from_iter(shared_limits),
+        "takes": flag_names(release.takes.iter_names()),
     })
 }
 

@@ -38,6 +38,7 @@ pub fn spec() -> Value {
         "format": FORMAT,
         "versions": list(ISA.versions, |version| version.to_string().into()),
         "targets": list(ISA.targets, language::target),
+        "releases": list(ISA.releases, language::release),
         "types": language::types(),
         "enums": list(ISA.enums, |info| language::modifier_enum(info)),
         "special_registers": list(ISA.specials, language::special_register),

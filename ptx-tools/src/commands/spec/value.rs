@@ -21,7 +21,7 @@ pub fn words(words: &[Word]) -> Value {
     list(words, |&it| word(it))
 }
 
-fn targets(set: TargetSet) -> Value {
+pub fn targets(set: TargetSet) -> Value {
     list(ISA.targets_in(set), |target| target.name.into())
 }
 
