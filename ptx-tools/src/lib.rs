@@ -25,7 +25,7 @@ pub mod shared {
     pub use crate::commands::info::{architecture, demangle, directives, pointee, type_text};
     pub use crate::commands::link::render_fault;
     pub use crate::commands::lint::{lint_codes, lint_text};
-    pub use crate::commands::retarget::{target, version};
+    pub use crate::commands::retarget::{release, target, version};
     pub use crate::commands::spec::spec;
     pub use crate::hidden_code::whole_module as hidden_module;
     pub use crate::input::render_all;

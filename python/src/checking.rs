@@ -4,22 +4,37 @@ use std::collections::BTreeMap;
 
 use ptx::ast::ISA;
 use ptx::ast::tables::TargetInfo;
-use ptx::{Report, Version};
-use ptx_tools::shared::{lint_codes, lint_text};
+use ptx::{Checker, Report, Version};
+use ptx_tools::shared::{architecture, lint_codes, lint_text, release};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::failure::{Class, Diagnostic, Fallible};
 use crate::input::Input;
+use crate::module::option;
 use crate::record::record;
 use crate::source::{Source, refusal};
 use crate::text::readable;
 
 /// Every fault that ptxas would refuse or warn of, in order. Syntax faults are among them.
+///
+/// `cuda` is the release that answers, and `arch` the architecture to make code for. `complete` says that nothing will
+/// be linked to the module.
 #[pyfunction]
-#[pyo3(signature = (text, *, name = None))]
-pub fn check(py: Python<'_>, text: Input, name: Option<&str>) -> Vec<Diagnostic> {
-    py.detach(|| judge(&text, name, ptx::check_text))
+#[pyo3(signature = (text, *, name = None, cuda = None, arch = None, complete = false))]
+pub fn check(
+    py: Python<'_>,
+    text: Input,
+    name: Option<&str>,
+    cuda: Option<&str>,
+    arch: Option<&str>,
+    complete: bool,
+) -> PyResult<Vec<Diagnostic>> {
+    let mut checker = Checker::default();
+    checker.cuda = option("cuda", cuda, release)?;
+    checker.architecture = option("arch", arch, architecture)?;
+    checker.is_complete = complete;
+    Ok(py.detach(|| judge(&text, name, |readable| checker.check_text(readable))))
 }
 
 /// What assembles and then crashes, hangs or computes garbage, in order; or else the syntax faults.
@@ -54,6 +69,7 @@ record! {
     Requirements {
         version: Option<String>,
         documented_version: Option<String>,
+        cuda: Option<String>,
         targets: Vec<String>,
         versions: BTreeMap<String, String>,
         needs: Vec<Need>,
@@ -87,6 +103,7 @@ pub fn requires(py: Python<'_>, text: Input, name: Option<&str>) -> Fallible<Req
         Ok(Requirements {
             version: text(found.lowest_version(target)),
             documented_version: text(found.lowest_documented_version(target)),
+            cuda: text(found.lowest_release(target).map(|release| release.cuda)),
             targets: found.targets().map(name).collect(),
             versions: found.targets().filter_map(|it| Some((name(it), text(found.lowest_version(it))?))).collect(),
             needs: found.needs().iter().map(need).collect(),

@@ -112,18 +112,20 @@ impl Module {
     }
 
     /// Changes the header in place. `HeaderError` lists what stands in the way, and the module then stays as it was.
-    #[pyo3(signature = (*, version = None, target = None, drop_debug = false, allow_changed_results = false))]
+    #[pyo3(signature = (*, version = None, target = None, cuda = None, drop_debug = false, allow_changed_results = false))]
     fn retarget(
         &self,
         py: Python<'_>,
         version: Option<&str>,
         target: Option<&str>,
+        cuda: Option<&str>,
         drop_debug: bool,
         allow_changed_results: bool,
     ) -> PyResult<()> {
         let mut change = Retarget::default();
         change.version = option("version", version, shared::version)?.unwrap_or_default();
         change.target = option("target", target, shared::target)?.and(target);
+        change.cuda = option("cuda", cuda, shared::release)?;
         (change.drop_debug, change.allow_changed_results) = (drop_debug, allow_changed_results);
         Ok(self.0.at_length(py, |state| {
             let was_edited = state.is_edited();

@@ -2,7 +2,7 @@ import json
 
 import ptx_tools as ptx
 import pytest
-from samples import KERNELS, ROOT, TWO_FUNCTIONS, kernel
+from samples import HEADER, KERNELS, ROOT, TWO_FUNCTIONS, kernel
 
 FINDINGS = {
     "read before any write": ".reg .b64 a; .reg .b32 x; mov.u64 a, 0;\nst.global.u32 [a], x;",
@@ -22,6 +22,27 @@ def test_check_says_what_the_command_says(command):
     printed = [json.loads(line) for line in command("check", "--format", "json", *paths).stdout.splitlines()]
     assert len(printed) >= len(paths) > 0
     assert [as_json(fault) for path in paths for fault in ptx.check(path.read_bytes(), name=str(path))] == printed
+
+
+@pytest.mark.parametrize(
+    ("options", "flags"),
+    [
+        ({"cuda": "11.8"}, ["--cuda", "11.8"]),
+        ({"arch": "sm_75"}, ["--arch", "sm_75"]),
+        ({"complete": True}, ["--complete"]),
+    ],
+)
+def test_each_option_of_check_is_that_of_the_command(command, options, flags):
+    text = f"{HEADER}.extern .func f();\n.entry k() {{ call f; }}"
+    assert ptx.check(text) == []
+    [fault] = ptx.check(text, name="<stdin>", **options)
+    assert as_json(fault) == json.loads(command("check", "--format", "json", *flags, stdin=text.encode()).stdout)
+
+
+@pytest.mark.parametrize("options", [{"cuda": "12.77"}, {"cuda": ""}, {"arch": "sm_1"}])
+def test_an_unknown_release_or_architecture_is_a_value_error(options):
+    with pytest.raises(ValueError, match=next(iter(options))):
+        ptx.check(TWO_FUNCTIONS, **options)
 
 
 def test_the_places_in_an_edited_module_are_those_of_its_text():
@@ -55,6 +76,7 @@ def test_lint_is_silent_on_sound_kernels_and_reports_syntax_faults():
 def test_requires():
     found = ptx.requires(kernel(".reg .b32 r;\nredux.sync.add.u32 r, r, -1;"))
     assert (found.version, found.targets[0], found.versions["sm_90"]) == ("7.0", "sm_80", "7.8")
+    assert found.cuda == "11.0"
     [need] = [need for need in found.needs if "redux" in need.what]
     assert (need.line, need.version, need.targets[0]) == (7, "7.0", "sm_80")
     with pytest.raises(ptx.HeaderError):

@@ -13,6 +13,14 @@ def test_retarget_changes_only_the_header(module):
     assert str(module) == TWO_FUNCTIONS.replace("8.0", "7.8").replace("sm_80", "sm_90")
 
 
+def test_retarget_for_a_release(module):
+    module.retarget(cuda="11.8")
+    assert str(module) == TWO_FUNCTIONS.replace("8.0", "7.8")
+    with pytest.raises(ptx.HeaderError, match="sm_80"):
+        module.retarget(cuda="10.2")
+    assert module.version == "7.8"
+
+
 def test_a_refused_retarget_names_the_obstacle_and_changes_nothing(module):
     module.function("k").instructions[1].insert_after("redux.sync.add.u32 x, x, -1;")
     before = str(module)
@@ -22,7 +30,7 @@ def test_a_refused_retarget_names_the_obstacle_and_changes_nothing(module):
     assert str(module) == before
 
 
-@pytest.mark.parametrize("options", [{"version": "8.99"}, {"version": "new"}, {"target": "sm_1"}, {"target": "a\nb"}])
+@pytest.mark.parametrize("options", [{"version": "8.99"}, {"cuda": "new"}, {"target": "sm_1"}, {"target": "a\nb"}])
 def test_an_unknown_version_or_target_is_a_value_error(module, options):
     with pytest.raises(ValueError, match=next(iter(options))):
         module.retarget(**options)

@@ -39,7 +39,14 @@ _Item_co = TypeVar("_Item_co", bound=Statement, covariant=True)
 VERSION: Final[str]
 
 def parse(text: _Text, *, name: str | None = None, keep_unknown: bool = False) -> Module: ...
-def check(text: _Text | Module, *, name: str | None = None) -> list[Diagnostic]: ...
+def check(
+    text: _Text | Module,
+    *,
+    name: str | None = None,
+    cuda: str | None = None,
+    arch: str | None = None,
+    complete: bool = False,
+) -> list[Diagnostic]: ...
 def lint(text: _Text | Module, *, name: str | None = None, allow: Sequence[str] | None = None) -> list[Diagnostic]: ...
 def requires(text: _Text | Module, *, name: str | None = None) -> Requirements: ...
 def link(modules: Iterable[_Text | Module]) -> Module: ...
@@ -64,6 +71,7 @@ class Module:
         *,
         version: str | None = None,
         target: str | None = None,
+        cuda: str | None = None,
         drop_debug: bool = False,
         allow_changed_results: bool = False,
     ) -> None: ...
@@ -170,6 +178,7 @@ class Related:
 class Requirements:
     version: Final[str | None]
     documented_version: Final[str | None]
+    cuda: Final[str | None]
     targets: Final[list[str]]
     versions: Final[dict[str, str]]
     needs: Final[list[Need]]
