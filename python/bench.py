@@ -1,13 +1,15 @@
 """The Python half of `cargo xtask bench --only python`.
 
-It reads a line `load PATH` or the name of a job, does that, and answers `done`, or `refused` if pyptx does not take
-the module. The other half takes the time, so that both languages take turns on one clock.
+It reads a line `load PATH` or the name of a job, does that, and answers with the seconds that it took, or `nan` if
+pyptx does not take the module. So both languages take turns, and the way through the pipes does not count.
 """
 
 import importlib
 import sys
 from collections.abc import Callable
+from math import nan
 from pathlib import Path
+from time import perf_counter
 
 import ptx_tools as ptx
 
@@ -42,7 +44,7 @@ def main() -> None:
     text = ""
     for line in sys.stdin:
         name, _, path = line.rstrip("\n").partition(" ")
-        answer = "done"
+        start = perf_counter()
         try:
             if name == "load":
                 text = Path(path).read_bytes().decode()
@@ -51,8 +53,8 @@ def main() -> None:
         except Exception as error:
             if name != "pyptx" or isinstance(error, ImportError):
                 raise
-            answer = "refused"
-        print(answer, flush=True)
+            start = nan
+        print(perf_counter() - start, flush=True)
 
 
 if __name__ == "__main__":

@@ -10,10 +10,11 @@ use anyhow::{Context, Result, ensure};
 use ptx::Inspect;
 use ptx::analysis::{edit_module, print_preserving};
 use ptx::ast::{Opcode, Statement, instructions};
-use ptx_bench::{Sample, Table, best_times, job, root};
+use ptx_bench::{Sample, Table, root};
 
-/// On smaller files, the way through the pipes would count.
+/// On smaller files, a single run is too short to time.
 const LARGE: usize = 100_000;
+const ROUNDS: usize = 7;
 const INSERTED: &str = "membar.gl;";
 
 pub fn run(samples: &[Sample], interpreter: &Path) -> Result<()> {
@@ -34,7 +35,7 @@ pub fn run(samples: &[Sample], interpreter: &Path) -> Result<()> {
             python.beside("operands", || sum(text, |it| it.typed_operands().len())),
             python.beside("edit", || edit(text)),
         ];
-        let peer = python.best_of_two("pyptx") / times[0][0];
+        let peer = python.ask("pyptx") / times[0][0];
         table.row(name, &[&times.map(|[python, rust]| python / rust)[..], &[peer]].concat());
     }
     table.finish();
@@ -63,13 +64,13 @@ fn growth(python: &mut Worker) -> Result<()> {
     println!("\nNanoseconds for each instruction of one kernel, from Python and from Rust.");
     let mut table = Table::new(&["Instructions", "Parse", "Opcodes", "Operands", "Edit", "Parse, Rust", "Edit, Rust"]);
     let file = tempfile::NamedTempFile::new()?;
-    for count in [10_000, 100_000, 1_000_000] {
+    for count in [4_000, 40_000, 400_000] {
         let text = format!(".entry k()\n{{\n{}}}\n", "\tadd.s32 \t%r1, %r2, 4;\n".repeat(count));
         std::fs::write(&file, &text)?;
         python.load(file.path());
         let [parse, own_parse] = python.beside("parse", || ptx::parse(&text));
         let [edit, own_edit] = python.beside("edit", || edit(&text));
-        let [walk, operands] = ["walk", "operands"].map(|name| best_times([&mut job(|| python.ask(name))])[0]);
+        let [walk, operands] = ["walk", "operands"].map(|name| python.beside(name, || ())[0]);
         let times = [parse, walk, operands, edit, own_parse, own_edit];
         table.row(&count.to_string(), &times.map(|time| time * 1e9 / count as f64));
     }
@@ -99,30 +100,27 @@ impl Worker {
         Ok(Self { process, answers })
     }
 
-    /// Whether the job was done, rather than refused.
-    fn ask(&mut self, request: &str) -> bool {
+    /// The seconds that a job takes, or NaN if it is refused.
+    fn ask(&mut self, request: &str) -> f64 {
         let (requests, mut answer) = (self.process.stdin.as_mut().expect("it has a pipe"), String::new());
         let asked = requests.write_all(format!("{request}\n").as_bytes());
-        let length = asked.and_then(|()| self.answers.read_line(&mut answer));
-        assert!(length.is_ok_and(|length| length > 0), "Python has ended at `{request}`");
-        answer.trim() == "done"
+        let seconds = asked.and_then(|()| self.answers.read_line(&mut answer)).ok().and(answer.trim().parse().ok());
+        seconds.unwrap_or_else(|| panic!("Python has ended at `{request}`"))
     }
 
     fn load(&mut self, path: &Path) {
         self.ask(&format!("load {}", path.display()));
     }
 
-    /// The times of a job in Python and in Rust.
-    fn beside<T>(&mut self, name: &str, in_rust: impl FnMut() -> T) -> [f64; 2] {
-        best_times([&mut job(|| self.ask(name)), &mut job(in_rust)])
-    }
-
-    /// For a job that takes seconds. NaN if it is refused.
-    fn best_of_two(&mut self, name: &str) -> f64 {
-        let mut time = || {
+    /// The best times of a job in Python and in Rust. Each runs twice in a row, so that it once finds the caches warm.
+    fn beside<T>(&mut self, name: &str, mut in_rust: impl FnMut() -> T) -> [f64; 2] {
+        let mut rust_time = || {
             let start = Instant::now();
-            if self.ask(name) { start.elapsed().as_secs_f64() } else { f64::NAN }
+            drop(black_box(in_rust()));
+            start.elapsed().as_secs_f64()
         };
-        time().min(time())
+        (0..ROUNDS).fold([f64::INFINITY; 2], |[python, rust], _| {
+            [python.min(self.ask(name)).min(self.ask(name)), rust.min(rust_time()).min(rust_time())]
+        })
     }
 }
