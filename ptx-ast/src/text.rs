@@ -123,8 +123,8 @@ impl Name {
 
     /// Whether the text looks like a name but is a keyword.
     #[inline]
-    pub fn is_reserved(text: &str) -> bool {
-        matches!(text, "WARP_SZ" | "inlined_at" | "function_name")
+    pub fn is_reserved(text: impl AsRef<[u8]>) -> bool {
+        matches!(text.as_ref(), b"WARP_SZ" | b"inlined_at" | b"function_name")
     }
 
     /// A `.b32` register that ptxas declares in every module, so that only a function can declare this name.

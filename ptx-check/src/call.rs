@@ -11,7 +11,6 @@ use crate::directive::Owner;
 use crate::linkage::{Functions, difference};
 use crate::pass::Pass;
 use crate::signature::{is_wide_register, loses_upper_half};
-use crate::storage::true_alignment;
 use crate::{codes, focus, signature};
 use ptx_ast::names::{Binding, SymbolId, SymbolKind, VariableInfo, VariableRole};
 
@@ -262,8 +261,8 @@ fn mismatch(pass: &Pass, formal: &VariableInfo, actual: &Operand, is_argument: b
         Some(found) if found.space == StateSpace::Param && found.role != VariableRole::Plain => {
             Some(format!("`{name}` belongs to the caller's own signature; copy it to another variable"))
         }
-        Some(found) if true_alignment(found) != true_alignment(formal) => {
-            Some(format!("it is aligned to {} bytes and `{name}` to {}", true_alignment(formal), true_alignment(found)))
+        Some(found) if found.true_align() != formal.true_align() => {
+            Some(format!("it is aligned to {} bytes and `{name}` to {}", formal.true_align(), found.true_align()))
         }
         Some(_) => None,
     }

@@ -16,8 +16,10 @@ pub(crate) fn module_header<'m>(pass: &mut Pass<'m>) -> &'m [Item] {
         ISA.versions.last().filter(|_| pass.needs.is_some()).map_or(version, |&newest| version.min(newest))
     };
     pass.options.version = module.version().map(known).filter(|version| ISA.versions.contains(version));
-    pass.header = pass.options.version.zip(module.target()).map(|(version, target)| Header { version, target });
-    pass.options.narrow_addresses = module.target().is_some_and(|target| release::takes_narrow_addresses(pass, target));
+    let last_architecture = module.target();
+    pass.header = pass.options.version.zip(last_architecture).map(|(version, target)| Header { version, target });
+    pass.options.narrow_addresses =
+        last_architecture.is_some_and(|target| release::takes_narrow_addresses(pass, target));
 
     let (header, rest) = module.items.split_at(module.header().count());
     // ptxas compares the version with the architecture only when it comes to an item.
@@ -39,7 +41,7 @@ pub(crate) fn module_header<'m>(pass: &mut Pass<'m>) -> &'m [Item] {
                 target_entries(pass, target);
                 if last_target.is_some_and(|last| std::ptr::eq(last, item)) {
                     release::architecture(pass);
-                    module.target().inspect(|target| release::target(pass, target));
+                    last_architecture.inspect(|target| release::target(pass, target));
                 }
                 has_target = true;
                 !has_size

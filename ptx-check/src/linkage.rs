@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use ptx_ast::{Alias, Attribute, Function, FunctionDirective, Linkage, Name, Node, Parameter, Signature, features};
 
 use crate::pass::Pass;
-use crate::{codes, storage};
+use crate::codes;
 use ptx_ast::names::{Duplicate, Symbol, SymbolId, SymbolKind, VariableInfo};
 
 /// The functions that ptxas or the driver supplies, by name and by how their names start.
@@ -213,7 +213,7 @@ pub(crate) fn difference(a: &Signature, b: &Signature) -> Option<String> {
 fn difference_in(a: &Signature, b: &Signature, directives: &[&str]) -> Option<String> {
     fn shape(node: &Node<Parameter>) -> VariableInfo {
         let mut info = VariableInfo::new(&node.kind.storage, &node.kind.dimensions, None);
-        (info.align, info.unified) = (storage::true_alignment(&info), false);
+        (info.align, info.unified) = (info.true_align(), false);
         info
     }
     fn directive<'a>(signature: &'a Signature, name: &str) -> Option<&'a FunctionDirective> {

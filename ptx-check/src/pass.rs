@@ -281,7 +281,7 @@ pub(crate) fn is_identifier(name: &Name) -> bool {
     let is_word = |rest: &[u8]| !rest.iter().fold(false, |found, &byte| found | (byte == b'%') | (byte == b'.'));
     match name.as_bytes() {
         [b'%' | b'$' | b'_', rest @ ..] if !rest.is_empty() && is_word(rest) => true,
-        [first, rest @ ..] if first.is_ascii_alphabetic() && is_word(rest) => !Name::is_reserved(name.as_str()),
+        [first, rest @ ..] if first.is_ascii_alphabetic() && is_word(rest) => !Name::is_reserved(name.as_bytes()),
         _ => Name::is_identifier(name.as_str()),
     }
 }

@@ -1,6 +1,6 @@
 //! The header against the chosen release and architecture.
 
-use ptx_ast::tables::{Release, TargetInfo};
+use ptx_ast::tables::{Release, TargetInfo, TargetSet};
 use ptx_ast::{Diagnostic, ISA, Version};
 
 use crate::codes;
@@ -57,7 +57,8 @@ pub(crate) fn target(pass: &mut Pass, target: &TargetInfo) {
 
 /// Whether the release takes 32-bit addresses in a module with this target.
 pub(crate) fn takes_narrow_addresses(pass: &Pass, target: &'static TargetInfo) -> bool {
-    pass.checker.release().narrow_addresses.contains(pass.checker.architecture_for(target))
+    let architectures = pass.checker.release().narrow_addresses;
+    architectures != TargetSet(0) && architectures.contains(pass.checker.architecture_for(target))
 }
 
 fn releases_with(architecture: &TargetInfo) -> Option<String> {

@@ -39,7 +39,7 @@ pub(crate) fn check(pass: &mut Pass, signature: &Signature, owner: Owner, has_bo
             symbol.kind = SymbolKind::Invalid;
         }
         if info.ty.kind() != TypeKind::Opaque {
-            let align = storage::true_alignment(&info).into();
+            let align = info.true_align().into();
             bytes = bytes.checked_next_multiple_of(align).unwrap_or(bytes).saturating_add(info.size);
         }
         if has_body && let Err(duplicate) = pass.declare_variable(symbol, info.space) {

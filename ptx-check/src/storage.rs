@@ -83,11 +83,6 @@ pub(crate) fn attributes(pass: &mut Pass, storage: &Storage, overlooks: impl Fn(
     }
 }
 
-/// The alignment that counts: `.align` can only raise the natural one.
-pub(crate) fn true_alignment(info: &VariableInfo) -> u32 {
-    info.align.max(info.ty.bits().div_ceil(8) * u32::from(info.lanes.max(1)))
-}
-
 /// Checks the alignment of a `.param` variable that a call can pass.
 pub(crate) fn call_alignment(pass: &mut Pass, name: &Name, info: &VariableInfo) {
     if info.space == StateSpace::Param && info.align > PARAMETER_ALIGNMENT {

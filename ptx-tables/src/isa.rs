@@ -66,7 +66,8 @@ impl Isa {
     /// The architecture with this name; `compute_90` means `sm_90`.
     pub fn target(&self, name: &str) -> Option<&'static TargetInfo> {
         let number = name.strip_prefix("sm_").or_else(|| name.strip_prefix("compute_"))?;
-        self.targets.iter().find(|target| &target.name["sm_".len()..] == number)
+        // Comparing so few bytes in place is much quicker than a call for each name.
+        self.targets.iter().find(|target| target.name.as_bytes()["sm_".len()..].iter().eq(number.as_bytes()))
     }
 
     /// The architectures in a set.

@@ -167,9 +167,9 @@ impl Site<'_> {
     fn guaranteed_align(&self) -> u32 {
         let info = self.variable.info;
         if info.space == StateSpace::Shared && info.size == 0 {
-            info.align.max(DYNAMIC_SHARED_ALIGNMENT)
+            info.true_align().max(DYNAMIC_SHARED_ALIGNMENT)
         } else {
-            info.align
+            info.true_align()
         }
     }
 
@@ -179,7 +179,7 @@ impl Site<'_> {
         let size = i64::try_from(info.size).unwrap_or(i64::MAX);
         let length = if let Size::Bytes(bytes) = self.access.size { bytes as i64 } else { 1 };
         // A compiler may widen a load into the padding that follows.
-        let padded = info.size.checked_next_multiple_of(info.align.into()).and_then(|it| it.try_into().ok());
+        let padded = info.size.checked_next_multiple_of(info.true_align().into()).and_then(|it| it.try_into().ok());
         let end = padded.filter(|_| !self.access.kind.writes()).unwrap_or(size);
         let is_past_the_end = offset.low >= size || offset.low.saturating_add(length) > end;
         let may_be_empty = self.access.limit.is_some() || length == 0 || matches!(self.access.size, Size::Operand(_));

@@ -118,7 +118,7 @@ impl Value {
     /// The same address, without its variable.
     pub fn absolute(self, variables: &[Variable<'_>]) -> Self {
         let Kind::Address(address @ Address { variable: Some(variable), .. }) = self.kind else { return self };
-        let number = self.number.modulo(variables[variable as usize].info.align);
+        let number = self.number.modulo(variables[variable as usize].info.true_align());
         Self { kind: Kind::Address(Address { variable: None, ..address }), number, ..self }
     }
 

@@ -78,6 +78,7 @@ fn an_access_is_aligned() {
         &[
             "ld.shared.v4.u32 {v0, v1, v2, v3}, [dynamic+16];",
             "st.global.u32 [out+2], t;",
+            ".shared .align 1 .f32 natural[4]; st.shared.u32 [natural], t;",
             "and.b32 s, t, 1; setp.eq.u32 p, s, 0; mov.u32 r, tile; mad.lo.u32 r, t, 4, r; @p st.shared.u64 [r], out;",
         ],
     );

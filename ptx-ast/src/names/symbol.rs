@@ -178,6 +178,11 @@ impl VariableInfo {
         }
     }
 
+    /// The alignment that counts: `.align` can only raise the natural one.
+    pub fn true_align(&self) -> u32 {
+        self.align.max(self.ty.bits().div_ceil(8) * u32::from(self.lanes.max(1)))
+    }
+
     /// What it is, for a message: "a `.global .u32` variable".
     pub fn describe(&self) -> String {
         let Self { space, ty, size, .. } = *self;

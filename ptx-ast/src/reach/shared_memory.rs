@@ -27,7 +27,7 @@ impl SharedVariable {
     fn new(symbol: &Symbol) -> Option<Self> {
         let variable = symbol.as_variable().filter(|variable| is_shared(variable.space))?;
         let size = (variable.size != 0).then(|| variable.size.saturating_mul(symbol.range.unwrap_or(1).into()));
-        Some(Self { name: symbol.name.clone(), size, align: variable.align })
+        Some(Self { name: symbol.name.clone(), size, align: variable.true_align() })
     }
 }
 

@@ -5,8 +5,6 @@ use ptx_ast::reach::{References, is_shared};
 use ptx_ast::{ItemKind, Module, Name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::storage::true_alignment;
-
 /// The parts of a kernel's shared memory, in order. A function or variable is linked if it has a linkage.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Part {
@@ -109,7 +107,7 @@ impl<'a> Layout<'a> {
     /// The size of these variables in this order. Dynamic shared memory has none.
     pub fn bytes(&self, variables: &[SymbolId]) -> u64 {
         let append = |end: u64, info: &VariableInfo| {
-            end.checked_next_multiple_of(true_alignment(info).into()).unwrap_or(end).saturating_add(info.size)
+            end.checked_next_multiple_of(info.true_align().into()).unwrap_or(end).saturating_add(info.size)
         };
         let infos = variables.iter().filter_map(|&id| self.references.scopes[id].as_variable());
         infos.filter(|info| info.size != 0).fold(0, append)

@@ -13,7 +13,6 @@ use rustc_hash::FxHashSet;
 use self::layout::Layout;
 use crate::codes;
 use crate::pass::Pass;
-use crate::storage::true_alignment;
 
 /// The most kernels that are laid out. Each may reach every variable of the module.
 const MOST_LAYOUTS: usize = 64;
@@ -84,10 +83,11 @@ pub(crate) fn note_operands(pass: &mut Pass, instruction: &Instruction) {
 
 /// Reports the kernels that have too much.
 pub(crate) fn finish(pass: &mut Pass) {
-    let Some(target) = pass.module.target() else { return };
+    let most = pass.shared.functions.bytes.saturating_add(pass.shared.largest_kernel);
+    let Some(target) = (most > 0).then(|| pass.module.target()).flatten() else { return };
     let architecture = pass.checker.architecture_for(target);
     let limit = pass.checker.release().shared_limit(architecture).into();
-    if pass.shared.functions.bytes.saturating_add(pass.shared.largest_kernel) > limit {
+    if most > limit {
         check_kernels(pass, architecture, limit);
     }
 }
@@ -96,7 +96,7 @@ pub(crate) fn finish(pass: &mut Pass) {
 fn most_bytes(symbol: &Symbol) -> u64 {
     let Some(info) = symbol.as_variable() else { return 0 };
     let count = symbol.range.map_or(1, |members| u64::from(members) + 1);
-    info.size.saturating_add(u64::from(true_alignment(info)).saturating_sub(1)).saturating_mul(count)
+    info.size.saturating_add(u64::from(info.true_align()).saturating_sub(1)).saturating_mul(count)
 }
 
 #[cold]
