@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use ptx_ast::{Alias, Attribute, Function, FunctionDirective, Linkage, Name, Node, Parameter, Signature, features};
 
-use crate::pass::Pass;
 use crate::codes;
+use crate::pass::Pass;
 use ptx_ast::names::{Duplicate, Symbol, SymbolId, SymbolKind, VariableInfo};
 
 /// The functions that ptxas or the driver supplies, by name and by how their names start.

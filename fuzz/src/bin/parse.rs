@@ -9,6 +9,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for options in [Options::default(), Options::default().keep_unknown_instructions()] {
         let recovered = options.parse_recovering(text);
         let streamed: Result<Vec<_>, _> = options.items(text).collect();
+        let cut = options.parts(text, 1);
+        if let Some(parts) = (0..cut.count()).map(|index| cut.parse(index)).collect::<Option<Vec<_>>>() {
+            assert_eq!(streamed, Ok(parts.into_iter().flat_map(|part| part.items).collect()));
+        }
         match options.parse(text) {
             Ok(module) => {
                 assert_eq!(recovered.errors, []);
