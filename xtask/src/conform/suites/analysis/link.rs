@@ -113,6 +113,8 @@ fn doubled(subject: &Subject) -> Result<Option<String>> {
     }
     let text = match ptx::link([module.clone(), copy]) {
         Ok(linked) => ptx::print(&linked),
+        // A name that is declared twice, where ptxas overlooks it, cannot be changed.
+        Err(_) if ptx::check(module).iter().any(|fault| fault.code == ptx::codes::DUPLICATE) => return Ok(None),
         Err(error) => return Ok(Some(error.to_string())),
     };
     let options = [&format!("-arch=compute_{}", subject.recipe.architecture), "-c"];

@@ -8,8 +8,9 @@ use ptx_codegen::Source;
 use ptx_codegen::syntax::{self, Annotation, Declaration, Entry, Scope, Subject, Text};
 use regex_lite::{Captures, Regex};
 
-/// What stands in for later versions and targets where a file still names them. No ptxas has these.
-pub const STAND_INS: &str = "@version 99.9;\n@target sm_999a 99.9;\n";
+/// What stands in for the releases, and for later versions and targets where a file names them. No ptxas has these.
+pub const STAND_INS: &str =
+    "@version 99.9;\n@target sm_999a 99.9;\n@release 99.9 isa(99.9) adds(sm_999a) shared_bytes(0xc000);\n";
 
 /// A file without its later instructions, and with a rule against each later form or modifier of the others.
 pub fn cut_back(source: Source, last: Version) -> Result<String> {
