@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use self::inputs::{Expected, INPUTS, Input, containers};
 
 /// 2 GiB of address space, a 2 MiB stack and 10 seconds of CPU time, which a busy machine does not stretch.
-const CAPPED: &str = r#"ulimit -v 2097152 -s 2048 -t 10 && TIMEFORMAT='%3U %3S' && time "$@""#;
+const CAPPED: &str = r#"ulimit -v 2097152 -s 2048 -t 10 && TIMEFORMAT=%3U && time "$@""#;
 
 const COMMANDS: &[&str] = &[
     "fmt",
@@ -76,8 +76,10 @@ fn examine(program: &Path, input: &Input, commands: &[&str]) -> Result<bool> {
     let (mut slowest, mut faults) = ((0.0, ""), String::new());
     for command in commands {
         let measure = || {
-            let seconds = time(program, command, &large, input.expected)?;
+            let mut seconds = time(program, command, &large, input.expected)?;
             if seconds > MOST_GROWTH * SHORTEST_SECONDS {
+                // Other work on the machine only ever adds time.
+                seconds = seconds.min(time(program, command, &large, input.expected)?);
                 let growth = seconds / time(program, command, &small, input.expected)?.max(SHORTEST_SECONDS);
                 ensure!(growth <= MOST_GROWTH, "{seconds:.2} s is {growth:.0} times as long as for a tenth");
             }
@@ -95,7 +97,8 @@ fn examine(program: &Path, input: &Input, commands: &[&str]) -> Result<bool> {
     Ok(faults.is_empty())
 }
 
-/// The CPU seconds of a command that gives a result or a clear refusal.
+/// The CPU seconds of a command that gives a result or a clear refusal. The system's share is left out: what a fresh
+/// page costs varies many times over on a virtual machine.
 fn time(program: &Path, command: &str, file: &Path, expected: Expected) -> Result<f64> {
     let mut shell = Command::new("bash");
     shell.args(["-c", CAPPED, "bash"]).arg(program).args(command.split(' ')).arg(file);
@@ -120,5 +123,5 @@ fn time(program: &Path, command: &str, file: &Path, expected: Expected) -> Resul
         bail!("{}: {:.200}", output.status, messages.trim_start().lines().next().unwrap_or_default());
     }
     ensure!(messages.len() <= MOST_MESSAGE_BYTES, "its messages have {} bytes", messages.len());
-    times.split(' ').map(|seconds| seconds.parse::<f64>().context("bash gave no times")).sum()
+    times.parse().context("bash gave no time")
 }
