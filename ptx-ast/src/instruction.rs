@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 
 use ptx_tables::{EnumInfo, InstructionInfo, MAX_OPERANDS, Presence, TypeInfo, TypeKind, Word};
 
+use crate::generated::TYPE_FACTS;
 use crate::{ISA, Instruction, Mnemonic, Opcode, Operand, StateSpace, Type, Vector};
 
 /// An enum of modifiers.
@@ -51,13 +52,13 @@ impl Type {
     /// Its size in bits; 0 if the spec does not say.
     #[inline]
     pub fn bits(self) -> u32 {
-        self.type_info().bits.into()
+        TYPE_FACTS[self.index()].1.into()
     }
 
     /// How its bits are read.
     #[inline]
     pub fn kind(self) -> TypeKind {
-        self.type_info().kind
+        TYPE_FACTS[self.index()].0
     }
 
     /// The type of this many untyped bits that a register can have.

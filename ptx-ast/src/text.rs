@@ -48,10 +48,19 @@ impl<const N: usize> Text<N> {
             _ => str::from_utf8(self.as_bytes()).expect("the bytes came from a whole `str`"),
         }
     }
+
+    /// A short text with a mark hashes as it does without one.
+    #[inline(never)]
+    fn hash_rare(&self, state: &mut impl Hasher) {
+        match self {
+            Self::Shared(text, _) if text.len() > N => state.write(text.as_bytes()),
+            _ => Self::new(self.as_str()).hash(state),
+        }
+    }
 }
 
 impl<const N: usize> PartialEq for Text<N> {
-    #[inline]
+    #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Inline(a, a_length), Self::Inline(b, b_length)) => a_length == b_length && a == b,
@@ -61,12 +70,11 @@ impl<const N: usize> PartialEq for Text<N> {
 }
 
 impl<const N: usize> Hash for Text<N> {
-    #[inline]
+    #[inline(always)]
     fn hash<H: Hasher>(&self, state: &mut H) {
         match self {
             Self::Inline(bytes, _) => state.write(bytes),
-            Self::Shared(text, _) if text.len() > N => text.hash(state),
-            _ => Self::new(self.as_str()).hash(state),
+            _ => self.hash_rare(state),
         }
     }
 }
@@ -119,6 +127,20 @@ impl Name {
         let is_token = text.starts_with(|c: char| c.is_ascii_graphic())
             && first_token(text) == (Some(TokenKind::Identifier), text.len());
         is_token && !Self::is_reserved(text) || text.contains('.') && crate::ISA.instruction(text).is_some()
+    }
+
+    /// [`Name::is_identifier`] for this name, which is quicker because a name can hold only a few other bytes.
+    #[inline]
+    pub fn can_be_declared(&self) -> bool {
+        let is_one_word = match self.padded() {
+            Some((bytes, length)) => !bytes[..length].iter().skip(1).any(|byte| matches!(byte, b'%' | b'.')),
+            None => memchr::memchr2(b'%', b'.', self.as_bytes().get(1..).unwrap_or_default()).is_none(),
+        };
+        match self.as_bytes() {
+            [b'%' | b'$' | b'_', _, ..] if is_one_word => true,
+            text @ [first, ..] if first.is_ascii_alphabetic() && is_one_word => !Self::is_reserved(text),
+            _ => Self::is_identifier(self.as_str()),
+        }
     }
 
     /// Whether the text looks like a name but is a keyword.

@@ -71,7 +71,8 @@ impl Checker {
         let stand_in = || {
             // A family is assembled for its own name, or for its new one.
             let is_renamed = |other: &&TargetInfo| (other.number, other.suffix) == (target.number, target.suffix);
-            ISA.targets_in(architectures).find(is_renamed).or_else(first_fit)
+            let own = Some(target).filter(|target| architectures.contains(target));
+            own.or_else(|| ISA.targets_in(architectures).find(is_renamed)).or_else(first_fit)
         };
         self.architecture.or_else(stand_in).unwrap_or(target)
     }

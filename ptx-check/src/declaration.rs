@@ -28,14 +28,13 @@ pub(crate) struct Variables {
     banked: FxHashSet<SymbolId>,
 }
 
-impl Variables {
-    /// Declares what ptxas does before it reads a module.
-    pub fn new(pass: &mut Pass) -> Self {
-        let register = VariableInfo::new(&Storage::new(StateSpace::Reg, Type::B32), &[], None);
-        _ = pass.scopes.declare(Symbol::new(Name::RESERVED_REGISTER, SymbolKind::Variable(register), Origin::Unknown));
-        Self::default()
-    }
+/// Declares what ptxas does before it reads a module.
+pub(crate) fn declare_reserved_register(pass: &mut Pass) {
+    let register = VariableInfo::new(&Storage::new(StateSpace::Reg, Type::B32), &[], None);
+    _ = pass.scopes.declare(Symbol::new(Name::RESERVED_REGISTER, SymbolKind::Variable(register), Origin::Unknown));
+}
 
+impl Variables {
     pub fn declaration(&mut self, pass: &mut Pass, declaration: &Declaration) {
         let Declaration { linkage, storage, variables } = declaration;
         let mut is_usable = storage::check(pass, storage, !variables.is_empty());

@@ -26,7 +26,7 @@ pub(crate) fn module_header<'m>(pass: &mut Pass<'m>) -> &'m [Item] {
     pass.options.is_empty = rest.is_empty();
     let (mut has_version, mut has_target, mut has_size, mut is_broken) = (false, false, false, false);
     let last_target = header.iter().rfind(|item| matches!(item.kind, ItemKind::Target(_)));
-    for item in header {
+    for item in header.iter().filter(|item| !matches!(item.kind, ItemKind::Trivia(_))) {
         pass.origin = item.origin();
         let known = pass.diagnostics.len();
         let in_order = match &item.kind {
@@ -133,7 +133,8 @@ fn target_entries(pass: &mut Pass, target: &Target) -> Option<&'static TargetInf
 
 /// The version must have every architecture that is named, although only the last counts otherwise.
 fn known_architecture(pass: &mut Pass, name: &Name) -> Option<&'static TargetInfo> {
-    let Some(target) = ISA.target(name.as_str()) else {
+    let of_header = pass.header.map(|header| header.target).filter(|target| *name == target.name);
+    let Some(target) = of_header.or_else(|| ISA.target(name.as_str())) else {
         pass.diagnostics.push(unknown_target(name.as_str(), pass.origin));
         return None;
     };

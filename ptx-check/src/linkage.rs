@@ -1,7 +1,5 @@
 //! Prototypes, definitions and aliases of the same function.
 
-use std::collections::BTreeMap;
-
 use ptx_ast::{Alias, Attribute, Function, FunctionDirective, Linkage, Name, Node, Parameter, Signature, features};
 
 use crate::codes;
@@ -17,13 +15,18 @@ const CONVENTIONS: [&str; 3] = [".noreturn", ".abi_preserve", ".abi_preserve_con
 
 /// What the module has said so far about its functions.
 #[derive(Default)]
-pub(crate) struct Functions {
-    known: BTreeMap<SymbolId, Declared>,
+pub(crate) struct Functions<'m> {
+    /// In the order of their first declarations, and so of their identities.
+    known: Vec<(SymbolId, Definition)>,
+    /// Those declarations, without statements, as far as they stood in earlier parts of the module.
+    copied: Vec<Function>,
+    /// The others.
+    borrowed: Vec<&'m Function>,
 }
 
-struct Declared {
-    /// Its body is empty if it has one.
-    first: Function,
+#[derive(Clone, Copy)]
+struct Declared<'a> {
+    first: &'a Function,
     definition: Definition,
 }
 
@@ -36,17 +39,40 @@ enum Definition {
     Doubtful,
 }
 
-impl Functions {
+impl<'m> Functions<'m> {
+    /// Lets go of the current part of the module.
+    pub fn detach(mut self) -> Functions<'static> {
+        self.copied.extend(self.borrowed.into_iter().map(without_statements));
+        Functions { known: self.known, copied: self.copied, borrowed: Vec::new() }
+    }
+
     /// The first declaration of a function.
     pub fn get(&self, id: SymbolId) -> Option<&Function> {
-        self.known.get(&id).map(|declared| &declared.first)
+        self.declared(id).map(|declared| declared.first)
+    }
+
+    fn position(&self, id: SymbolId) -> Option<usize> {
+        self.known.binary_search_by_key(&id, |known| known.0).ok()
+    }
+
+    fn declared(&self, id: SymbolId) -> Option<Declared<'_>> {
+        let position = self.position(id)?;
+        let first = self.copied.get(position).unwrap_or_else(|| self.borrowed[position - self.copied.len()]);
+        Some(Declared { first, definition: self.known[position].1 })
+    }
+
+    fn undefined(&self) -> impl Iterator<Item = (SymbolId, &Function)> {
+        let all = self.known.iter().zip(self.copied.iter().chain(self.borrowed.iter().copied()));
+        all.filter_map(|(&(id, definition), first)| (definition == Definition::Missing).then_some((id, first)))
     }
 
     fn define(&mut self, id: SymbolId, definition: Definition) {
-        self.known.entry(id).and_modify(|declared| declared.definition = definition);
+        if let Some(position) = self.position(id) {
+            self.known[position].1 = definition;
+        }
     }
 
-    pub fn function_head(&mut self, pass: &mut Pass, function: &Function) {
+    pub fn function_head(&mut self, pass: &mut Pass, function: &'m Function) {
         let name = &function.name;
         pass.identifier(name);
         match function.linkage {
@@ -73,17 +99,17 @@ impl Functions {
         self.declare_function(pass, function);
     }
 
-    fn declare_function(&mut self, pass: &mut Pass, function: &Function) {
+    fn declare_function(&mut self, pass: &mut Pass, function: &'m Function) {
         let name = &function.name;
         let definition = if function.body.is_some() { Definition::Body } else { Definition::Missing };
         let previous = match pass.scopes.declare(Symbol::new(name, SymbolKind::Function(function.kind), pass.origin)) {
             Ok(id) => {
-                self.known.insert(id, Declared { first: without_statements(function), definition });
-                return;
+                self.known.push((id, definition));
+                return self.borrowed.push(function);
             }
             Err(Duplicate { previous }) => previous,
         };
-        let Some(&Declared { ref first, definition: earlier }) = self.known.get(&previous) else {
+        let Some(Declared { first, definition: earlier }) = self.declared(previous) else {
             return pass.duplicate(name, Duplicate { previous });
         };
 
@@ -124,13 +150,12 @@ impl Functions {
     pub fn alias(&mut self, pass: &mut Pass, Alias { name, aliasee }: &Alias) {
         pass.require(features::ALIAS);
         let (new, old) = (self.aliased_function(pass, name), self.aliased_function(pass, aliasee));
-        let Some(new) = new else { return };
-        let definition = self.known[&new].definition;
+        let Some((new, Declared { definition, .. })) = new.zip(new.and_then(|id| self.declared(id))) else { return };
         if definition == Definition::Missing {
             self.define(new, Definition::Alias);
         }
         let Some(old) = old else { return };
-        let (prototype, target) = (&self.known[&new].first, &self.known[&old]);
+        let (Some(prototype), Some(target)) = (self.get(new), self.declared(old)) else { return };
         let (culprit, id, message) = match (definition, target.first.linkage) {
             _ if new == old => (name, new, "a function cannot be an alias of itself".into()),
             (Definition::Body | Definition::Alias, _) => (name, new, format!("`{name}` is already defined")),
@@ -159,26 +184,22 @@ impl Functions {
 
     /// The `.extern` functions that neither the module nor the driver defines.
     pub fn undefined_externs(&self) -> impl Iterator<Item = SymbolId> {
-        let is_lacking = |Declared { first, definition }: &Declared| {
-            *definition == Definition::Missing && first.linkage == Some(Linkage::Extern) && !is_supplied(&first.name)
-        };
-        self.known.iter().filter(move |(_, declared)| is_lacking(declared)).map(|(&id, _)| id)
+        let is_lacking = |first: &Function| first.linkage == Some(Linkage::Extern) && !is_supplied(&first.name);
+        self.undefined().filter_map(move |(id, first)| is_lacking(first).then_some(id))
     }
 
     /// Reports the functions that nothing has defined, unless text that failed to parse may have.
-    pub fn finish(&mut self, pass: &mut Pass) {
+    pub fn finish(&self, pass: &mut Pass) {
         for (id, origin) in std::mem::take(&mut pass.supplied_addresses) {
-            if let Some(Declared { first: Function { name, .. }, definition: Definition::Missing }) =
-                self.known.get(&id)
+            if let Some(Declared { first: Function { name, .. }, definition: Definition::Missing }) = self.declared(id)
             {
                 pass.origin = origin;
                 pass.error_at(codes::OPERAND_KIND, name, format!("ptxas supplies `{name}`, which has no address"));
             }
         }
-        for (id, Declared { first, definition }) in std::mem::take(&mut self.known) {
+        for (id, first) in self.undefined() {
             let name = &first.name;
-            if definition == Definition::Missing
-                && first.linkage != Some(Linkage::Extern)
+            if first.linkage != Some(Linkage::Extern)
                 && (first.is_kernel() || !is_supplied(name))
                 && !pass.undeclared.has_excuses()
             {

@@ -15,6 +15,7 @@ pub(crate) enum Hidden {
 }
 
 /// What a variable would hide, if it were declared here.
+#[inline]
 pub(crate) fn hidden_by(scopes: &Scopes, name: &Name, space: StateSpace) -> Option<Hidden> {
     match space {
         StateSpace::Reg | StateSpace::Param

@@ -72,6 +72,7 @@ pub(crate) struct Options {
 }
 
 impl<'m> Pass<'m> {
+    #[inline(always)]
     pub fn new(module: &'m Module, checker: Checker, needs: Option<Needs>) -> Self {
         Self {
             module,
@@ -129,7 +130,7 @@ impl<'m> Pass<'m> {
         self.extent != Extent::TooLittle
     }
 
-    pub fn finish(mut self) -> (Vec<Diagnostic>, Option<Needs>) {
+    pub fn finish(&mut self) -> (Vec<Diagnostic>, Option<Needs>) {
         self.undeclared.explain(&self.scopes, &mut self.diagnostics);
         // A tree of mixed origins has no order but that of the walk.
         let offset = |diagnostic: &Diagnostic| {
@@ -138,7 +139,7 @@ impl<'m> Pass<'m> {
         if self.diagnostics.iter().all(|diagnostic| offset(diagnostic).is_some()) {
             self.diagnostics.sort_by_key(offset);
         }
-        (self.diagnostics, self.needs)
+        (std::mem::take(&mut self.diagnostics), self.needs.take())
     }
 
     /// What a name means. If it means nothing that can be judged, this has been reported.
@@ -154,7 +155,15 @@ impl<'m> Pass<'m> {
     }
 
     /// Gives the diagnostics from `first` on the printed node, if the module's text cannot show it.
+    #[inline]
     pub fn add_excerpts(&mut self, first: usize, node: &impl Unparse) {
+        if self.diagnostics.len() > first {
+            self.print_excerpts(first, node);
+        }
+    }
+
+    #[cold]
+    fn print_excerpts(&mut self, first: usize, node: &impl Unparse) {
         const LONGEST: usize = 200;
         let is_shown = |origin: Origin| origin.span().is_some_and(|span| Some(span.source) == self.module.source);
         let mut excerpt = None;
@@ -269,19 +278,10 @@ impl<'m> Pass<'m> {
     }
 
     /// Checks the spelling of a name that is being declared, which only the parser vouches for.
+    #[inline]
     pub fn identifier(&mut self, name: &Name) {
-        if !is_identifier(name) {
+        if !name.can_be_declared() {
             self.error(codes::BAD_NAME, format!("`{name}` is not a valid name"));
         }
-    }
-}
-
-/// [`Name::is_identifier`], with a short cut for the usual spellings that relies on the few bytes a name can hold.
-pub(crate) fn is_identifier(name: &Name) -> bool {
-    let is_word = |rest: &[u8]| !rest.iter().fold(false, |found, &byte| found | (byte == b'%') | (byte == b'.'));
-    match name.as_bytes() {
-        [b'%' | b'$' | b'_', rest @ ..] if !rest.is_empty() && is_word(rest) => true,
-        [first, rest @ ..] if first.is_ascii_alphabetic() && is_word(rest) => !Name::is_reserved(name.as_bytes()),
-        _ => Name::is_identifier(name.as_str()),
     }
 }

@@ -10,7 +10,7 @@ use ptx_parser::ParseError;
 
 use crate::codes;
 use crate::linkage::without_statements;
-use crate::pass::{Pass, is_identifier};
+use crate::pass::Pass;
 
 #[inline]
 pub(crate) fn item(pass: &mut Pass, item: &Item) {
@@ -24,7 +24,6 @@ pub(crate) fn item(pass: &mut Pass, item: &Item) {
             return read_item(pass, Section { name: name.clone(), entries }.into());
         }
         ItemKind::Target(target) => !target.entries.is_empty(),
-        ItemKind::Trivia(trivia) => matches!(trivia, Trivia::Comment(_)),
         ItemKind::Version(_) | ItemKind::AddressSize(_) | ItemKind::File(_) | ItemKind::Invalid(_) => true,
         _ => false,
     };
@@ -37,7 +36,7 @@ pub(crate) fn item(pass: &mut Pass, item: &Item) {
 #[inline]
 pub(crate) fn statement(pass: &mut Pass, statement: &Statement) {
     let is_usual = match &statement.kind {
-        StatementKind::Loc(loc) => loc.inlined.as_ref().is_none_or(|inlined| is_identifier(&inlined.function_name)),
+        StatementKind::Loc(loc) => loc.inlined.as_ref().is_none_or(|inlined| inlined.function_name.can_be_declared()),
         StatementKind::Declaration(declaration) => is_usual_declaration(declaration),
         StatementKind::Trivia(trivia) => matches!(trivia, Trivia::Comment(_)),
         StatementKind::Label(_) | StatementKind::Pragma(_) | StatementKind::Invalid(_) => true,
@@ -73,7 +72,7 @@ fn judge(pass: &mut Pass, is_same: Result<bool, ParseError>) {
 
 /// The check of an instruction's operands says where each of these may stand.
 pub(crate) fn is_usual_operand(operand: &Operand) -> bool {
-    let is_name = |inner: &Operand| matches!(inner, Operand::Name(name) if is_identifier(name));
+    let is_name = |inner: &Operand| matches!(inner, Operand::Name(name) if name.can_be_declared());
     let is_plain =
         |inner: &Operand| is_name(inner) || matches!(inner, Operand::Int(_) | Operand::Float(_) | Operand::Sink);
     match operand {
@@ -91,7 +90,7 @@ pub(crate) fn is_usual_operand(operand: &Operand) -> bool {
 }
 
 fn is_usual_address(Address { base, offset, .. }: &Address) -> bool {
-    base.as_ref().is_some_and(is_identifier) && offset.as_ref().is_none_or(is_literal)
+    base.as_ref().is_some_and(Name::can_be_declared) && offset.as_ref().is_none_or(is_literal)
 }
 
 fn is_literal(expr: &Expr) -> bool {
@@ -111,7 +110,9 @@ fn is_usual_declaration(Declaration { storage, variables, .. }: &Declaration) ->
 fn is_usual_initializer(initializer: &Initializer) -> bool {
     let is_scalar = |value: &Initializer| match value {
         Initializer::Const(expr) => is_literal(expr),
-        Initializer::Address(address) => is_identifier(&address.name) && address.offset.as_ref().is_none_or(is_literal),
+        Initializer::Address(address) => {
+            address.name.can_be_declared() && address.offset.as_ref().is_none_or(is_literal)
+        }
         _ => false,
     };
     let is_element = |value: &Initializer| match value {
@@ -141,15 +142,15 @@ fn is_usual_head(Function { attributes, signature, body, .. }: &Function) -> boo
 
 fn is_usual_entry(entry: &SectionEntry) -> bool {
     let is_data = |ty: &Type| matches!(ty, Type::B8 | Type::B16 | Type::B32 | Type::B64);
-    let is_place = |name: &Name| is_identifier(name) || name == ".debug_loc" || name == ".debug_str";
+    let is_place = |name: &Name| name.can_be_declared() || name == ".debug_loc" || name == ".debug_str";
     match entry {
-        SectionEntry::Label(name) => is_identifier(name),
+        SectionEntry::Label(name) => name.can_be_declared(),
         SectionEntry::Packed(data) => data.iter().all(|datum| is_data(&datum.ty)),
         SectionEntry::Integers(ty, row) => is_data(ty) && !row.is_empty(),
         SectionEntry::Address(ty, name, offset) => {
             is_data(ty) && is_place(name) && offset.is_none_or(|it| !it.negative)
         }
-        SectionEntry::Difference(ty, names) => is_data(ty) && names.iter().all(is_identifier),
+        SectionEntry::Difference(ty, names) => is_data(ty) && names.iter().all(Name::can_be_declared),
         SectionEntry::Trivia(trivia) => matches!(trivia, Trivia::Comment(_)),
         SectionEntry::DwarfHead(_) => false,
     }

@@ -5,7 +5,7 @@ use ptx_ast::tables::TypeKind;
 use ptx_ast::{Attribute, Diagnostic, Function, Name, Origin, Parameter, Signature, StateSpace, Type, features};
 
 use crate::directive::{self, Owner};
-use crate::pass::{Pass, is_identifier};
+use crate::pass::Pass;
 use crate::{codes, storage};
 
 /// The most bytes of parameters that any kernel can have.
@@ -151,7 +151,7 @@ fn parameter(pass: &mut Pass, parameter: &Parameter, info: &VariableInfo, owner:
 }
 
 fn parameter_name(pass: &mut Pass, parameter: &Parameter) {
-    if !is_identifier(&parameter.name) {
+    if !parameter.name.can_be_declared() {
         pass.error(codes::BAD_NAME, format!("`{}` is not a valid name for a parameter", parameter.name));
     }
 }

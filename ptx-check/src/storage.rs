@@ -47,6 +47,7 @@ pub(crate) fn is_in_grammar(ty: Type) -> bool {
 }
 
 /// Like [`check`], for what ptxas asks only where it makes a variable that is no array. A prototype makes none.
+#[inline]
 pub(crate) fn single(pass: &mut Pass, storage: &Storage) -> bool {
     let Storage { space, ty, vector, .. } = *storage;
     match ty {
@@ -73,6 +74,7 @@ fn feature_of(attribute: &Attribute) -> &'static Feature {
 }
 
 /// Attributes belong in `.global`. Elsewhere, ptxas `overlooks` some.
+#[inline]
 pub(crate) fn attributes(pass: &mut Pass, storage: &Storage, overlooks: impl Fn(&Attribute) -> bool) {
     for attribute in storage.attributes.iter().filter(|_| storage.space != StateSpace::Global) {
         let message = format!("{} applies only to `.global` variables", feature_of(attribute).summary);
@@ -91,6 +93,7 @@ pub(crate) fn call_alignment(pass: &mut Pass, name: &Name, info: &VariableInfo) 
     }
 }
 
+#[inline]
 pub(crate) fn alignment(pass: &mut Pass, align: Option<u32>) {
     if let Some(align) = align.filter(|align| !align.is_power_of_two()) {
         pass.error_at(codes::DECLARATION, ".align", format!("an alignment must be a power of two, not {align}"));
@@ -98,6 +101,7 @@ pub(crate) fn alignment(pass: &mut Pass, align: Option<u32>) {
 }
 
 /// Checks the dimensions of a variable or parameter, and returns whether they are sound.
+#[inline]
 pub(crate) fn array(
     pass: &mut Pass,
     name: &Name,

@@ -2,12 +2,12 @@
 
 use ptx_ast::names::SymbolKind;
 use ptx_ast::{
-    Declaration, Diagnostic, Function, Item, ItemKind, MAX_NESTING, Module, Statement, StatementKind, features,
+    Declaration, Diagnostic, Function, Item, ItemKind, MAX_NESTING, Module, Statement, StatementKind, Trivia, features,
 };
 
 use crate::call::Calls;
 use crate::debug::DebugInfo;
-use crate::declaration::Variables;
+use crate::declaration::{Variables, declare_reserved_register};
 use crate::directive::Owner;
 use crate::instruction::{Instructions, Memory};
 use crate::linkage::Functions;
@@ -18,7 +18,11 @@ use crate::{Checker, codes, header, namesakes, printable, shared_memory, signatu
 
 /// The faults of a module. With `needs`, gates are collected there instead of being judged.
 pub(crate) fn run(module: &Module, checker: Checker, needs: Option<Needs>) -> (Vec<Diagnostic>, Option<Needs>) {
-    Memory::with(|memory| Walk::through(module, checker, needs, memory).finish().finish())
+    Memory::with(|memory| {
+        let mut walk = Walk::new(module, checker, needs, memory);
+        walk.first_part();
+        walk.finish().finish()
+    })
 }
 
 /// The faults of a module that comes in parts, unless a part is missing or the verdict needs all of them at once.
@@ -28,46 +32,57 @@ pub(crate) fn run_in_parts(
     checker: Checker,
 ) -> Option<Vec<Diagnostic>> {
     Memory::with(|memory| {
-        let mut walk = Walk::through(first, checker, None, memory);
+        let mut walk = Walk::new(first, checker, None, memory);
+        walk.first_part();
         for part in rest {
             let part = part?;
             let mut inner = walk.in_part(&part);
             inner.items(&part.items);
             walk = inner.in_part(first);
         }
-        Some(walk.finish()).filter(Pass::has_verdict).map(|pass| pass.finish().0)
+        Some(walk.finish()).filter(|pass| pass.has_verdict()).map(|pass| pass.finish().0)
     })
+}
+
+fn is_comment(item: &Item) -> bool {
+    matches!(item.kind, ItemKind::Trivia(Trivia::Comment(_)))
 }
 
 struct Walk<'m, 't> {
     pass: Pass<'m>,
     variables: Variables,
-    functions: Functions,
+    functions: Functions<'m>,
     calls: Calls,
     debug: DebugInfo,
     instructions: Instructions<'t>,
 }
 
 impl<'m, 't> Walk<'m, 't> {
+    /// Inline, since a walk is too large to be moved for nothing.
+    #[inline(always)]
+    fn new(module: &'m Module, checker: Checker, needs: Option<Needs>, memory: &'t mut Memory) -> Self {
+        let (variables, functions, calls, debug) = Default::default();
+        let (pass, instructions) = (Pass::new(module, checker, needs), Instructions::new(memory));
+        Walk { pass, variables, functions, calls, debug, instructions }
+    }
+
     /// Walks the header and the items after it.
-    fn through(module: &'m Module, checker: Checker, needs: Option<Needs>, memory: &'t mut Memory) -> Self {
-        let mut pass = Pass::new(module, checker, needs);
-        let rest = header::module_header(&mut pass);
-        let (variables, (functions, calls, debug)) = (Variables::new(&mut pass), Default::default());
-        let mut walk = Walk { pass, variables, functions, calls, debug, instructions: Instructions::new(memory) };
-        let header = &module.items[..module.items.len() - rest.len()];
-        header.iter().for_each(|item| walk.printable_item(item, walk.pass.diagnostics.len()));
-        walk.items(rest);
-        walk
+    fn first_part(&mut self) {
+        let (items, rest) = (&self.pass.module.items, header::module_header(&mut self.pass));
+        declare_reserved_register(&mut self.pass);
+        for item in items[..items.len() - rest.len()].iter().filter(|item| !is_comment(item)) {
+            self.printable_item(item, self.pass.diagnostics.len());
+        }
+        self.items(rest);
     }
 
     fn in_part<'p>(self, part: &'p Module) -> Walk<'p, 't> {
         let Self { pass, variables, functions, calls, debug, instructions } = self;
-        Walk { pass: pass.in_part(part), variables, functions, calls, debug, instructions }
+        Walk { pass: pass.in_part(part), variables, functions: functions.detach(), calls, debug, instructions }
     }
 
     fn items(&mut self, items: &'m [Item]) {
-        for item in items {
+        for item in items.iter().filter(|item| !is_comment(item)) {
             let known = self.pass.diagnostics.len();
             self.item(item);
             self.printable_item(item, known);
@@ -75,22 +90,23 @@ impl<'m, 't> Walk<'m, 't> {
     }
 
     /// Applies the rules that wait for the end of the module.
-    fn finish(self) -> Pass<'m> {
-        let Self { mut pass, variables, mut functions, mut calls, mut debug, instructions } = self;
+    fn finish(&mut self) -> &mut Pass<'m> {
+        let Self { pass, variables, functions, calls, debug, instructions } = self;
         if pass.checker.is_complete {
-            let undefined = functions.undefined_externs().chain(variables.undefined_externs(&pass)).collect();
-            unresolved::check(&mut pass, undefined);
+            let undefined = functions.undefined_externs().chain(variables.undefined_externs(pass)).collect();
+            unresolved::check(pass, undefined);
         }
-        variables.finish(&mut pass);
-        functions.finish(&mut pass);
-        debug.finish(&mut pass);
-        calls.finish(&mut pass);
-        instructions.finish(&mut pass);
-        shared_memory::finish(&mut pass);
+        variables.finish(pass);
+        functions.finish(pass);
+        debug.finish(pass);
+        calls.finish(pass);
+        instructions.finish(pass);
+        shared_memory::finish(pass);
         pass
     }
 
     /// Any other error in the item, which would be after the first `known` diagnostics, says more.
+    #[inline]
     fn printable_item(&mut self, item: &Item, known: usize) {
         let before = self.pass.diagnostics.len();
         if !self.pass.has_errors_since(known) {
@@ -143,47 +159,56 @@ impl<'m, 't> Walk<'m, 't> {
 
     fn statements(&mut self, statements: &'m [Statement]) {
         for statement in statements {
-            let pass = &mut self.pass;
-            (pass.origin, pass.statement) = (statement.origin(), Some(statement));
-            let known = pass.diagnostics.len();
-            match &statement.kind {
-                StatementKind::Instruction { instruction, .. } => {
-                    self.instructions.check(pass, &mut self.calls, &self.functions, statement, instruction);
-                    if !pass.namesakes.is_empty() {
-                        namesakes::check(pass, instruction);
-                    }
-                }
-                StatementKind::Block(inner) => {
-                    self.block(inner);
-                    continue;
-                }
-                StatementKind::Loc(loc) => self.debug.loc(pass, loc),
-                StatementKind::UnknownInstruction(unknown) => Instructions::refuse_unknown(pass, unknown),
-                StatementKind::Label(name) => _ = pass.declare_name(name, SymbolKind::Label),
-                StatementKind::Declaration(declaration) => self.declaration(declaration),
-                StatementKind::LocIntermediate(_) => pass.require(features::LOC_INTERMEDIATE),
-                StatementKind::Pragma(pragma) => pragma::check(pass, pragma, Place::Body),
-                StatementKind::CallPrototype(prototype) => self.calls.call_prototype(pass, prototype),
-                StatementKind::CallTargets(list) => self.calls.call_targets(pass, &self.functions, list),
-                StatementKind::BranchTargets(list) => self.calls.branch_targets(pass, list),
-                StatementKind::Function(function) => self.nested_prototype(function),
-                StatementKind::Alias(alias) => self.functions.alias(pass, alias),
-                StatementKind::Target(target) => {
-                    header::target_in_body(pass, target);
-                    self.instructions.update_setting(pass);
-                }
-                StatementKind::Invalid(invalid) => {
-                    pass.undeclared.excuse(invalid);
-                    self.instructions.update_setting(pass);
-                }
-                StatementKind::Trivia(_) => {}
+            let is_routine = matches!(statement.kind, StatementKind::Trivia(Trivia::Comment(_)))
+                || self.instructions.is_routine(&self.pass, &self.calls, statement);
+            if is_routine && !cfg!(debug_assertions) {
+                continue;
             }
-            if !statement.is_instruction() && !self.pass.has_errors_since(known) {
-                printable::statement(&mut self.pass, statement);
+            let known = self.pass.diagnostics.len();
+            self.statement(statement);
+            debug_assert!(!is_routine || self.pass.diagnostics.len() == known, "a routine statement has a fault");
+        }
+    }
+
+    #[inline(never)]
+    fn statement(&mut self, statement: &'m Statement) {
+        let pass = &mut self.pass;
+        (pass.origin, pass.statement) = (statement.origin(), Some(statement));
+        let known = pass.diagnostics.len();
+        match &statement.kind {
+            StatementKind::Instruction { instruction, .. } => {
+                self.instructions.check(pass, &mut self.calls, &self.functions, statement, instruction);
+                if !pass.namesakes.is_empty() {
+                    namesakes::check(pass, instruction);
+                }
             }
-            if self.pass.diagnostics.len() != known {
-                self.pass.add_excerpts(known, statement);
+            StatementKind::Block(inner) => return self.block(inner),
+            StatementKind::Loc(loc) => self.debug.loc(pass, loc),
+            StatementKind::UnknownInstruction(unknown) => Instructions::refuse_unknown(pass, unknown),
+            StatementKind::Label(name) => _ = pass.declare_name(name, SymbolKind::Label),
+            StatementKind::Declaration(declaration) => self.declaration(declaration),
+            StatementKind::LocIntermediate(_) => pass.require(features::LOC_INTERMEDIATE),
+            StatementKind::Pragma(pragma) => pragma::check(pass, pragma, Place::Body),
+            StatementKind::CallPrototype(prototype) => self.calls.call_prototype(pass, prototype),
+            StatementKind::CallTargets(list) => self.calls.call_targets(pass, &self.functions, list),
+            StatementKind::BranchTargets(list) => self.calls.branch_targets(pass, list),
+            StatementKind::Function(function) => self.nested_prototype(function),
+            StatementKind::Alias(alias) => self.functions.alias(pass, alias),
+            StatementKind::Target(target) => {
+                header::target_in_body(pass, target);
+                self.instructions.update_setting(pass);
             }
+            StatementKind::Invalid(invalid) => {
+                pass.undeclared.excuse(invalid);
+                self.instructions.update_setting(pass);
+            }
+            StatementKind::Trivia(_) => {}
+        }
+        if !statement.is_instruction() && !self.pass.has_errors_since(known) {
+            printable::statement(&mut self.pass, statement);
+        }
+        if self.pass.diagnostics.len() != known {
+            self.pass.add_excerpts(known, statement);
         }
     }
 

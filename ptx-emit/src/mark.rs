@@ -30,6 +30,16 @@ pub(crate) enum Mark {
 impl Mark {
     #[inline(always)]
     pub fn on(self, name: &Name) -> Name {
+        glue::marked(name, self.number())
+    }
+
+    #[inline(always)]
+    pub fn is_on(self, name: &Name) -> bool {
+        glue::mark_of(name) == self.number()
+    }
+
+    #[inline(always)]
+    fn number(self) -> u32 {
         let (owner, kind) = match self {
             Self::Local(owner) => (owner, 0),
             Self::Item(owner) => (owner, 1),
@@ -38,7 +48,7 @@ impl Mark {
             }
             Self::Constant => (0, 1),
         };
-        glue::marked(name, owner << 8 | kind)
+        owner << 8 | kind
     }
 
     #[inline(always)]
@@ -135,7 +145,9 @@ impl<'a> Claim<'a> {
     }
 
     #[inline(never)]
-    fn other_name(&mut self, name: &mut Name, mark: Mark) {
+    fn other_name(&mut self, name: &mut Name) {
+        let Some(mark) = Mark::of(name) else { return };
+        self.found.handles = true;
         match mark {
             Mark::Pointer(owner, ..) if self.is_function(owner) => return self.found.pointers = true,
             Mark::Constant => return self.found.stand_ins = true,
@@ -163,11 +175,11 @@ impl<'a> Claim<'a> {
 impl VisitMut for Claim<'_> {
     #[inline(always)]
     fn visit_name_mut(&mut self, name: &mut Name) {
-        let Some(mark) = Mark::of(name) else { return };
-        self.found.handles = true;
-        match mark {
-            Mark::Local(owner) if self.is_function(owner) => glue::unmark(name),
-            _ => self.other_name(name, mark),
+        if self.function.is_some_and(|(id, _)| Mark::Local(id).is_on(name)) {
+            self.found.handles = true;
+            glue::unmark(name);
+        } else {
+            self.other_name(name);
         }
     }
 

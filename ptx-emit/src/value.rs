@@ -27,7 +27,7 @@ impl Words {
 
     #[inline(always)]
     fn new(low: u64, middle: u32, ty: Type, owner: u32) -> Self {
-        Self { low, high: u64::from(middle) | (ty as u64) << 32 | u64::from(owner) << 40 }
+        Self { low, high: u64::from(middle) | (ty.index() as u64) << 32 | u64::from(owner) << 40 }
     }
 
     #[inline(always)]

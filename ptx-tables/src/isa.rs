@@ -72,7 +72,12 @@ impl Isa {
 
     /// The architectures in a set.
     pub fn targets_in(&self, set: TargetSet) -> impl Iterator<Item = &'static TargetInfo> + use<> {
-        self.targets.iter().filter(move |target| set.contains(target))
+        let (targets, TargetSet(mut rest)) = (self.targets, set);
+        std::iter::from_fn(move || {
+            let lowest = targets.get(rest.trailing_zeros() as usize).filter(|_| rest != 0)?;
+            rest &= rest - 1;
+            Some(lowest)
+        })
     }
 }
 

@@ -91,6 +91,7 @@ impl TargetInfo {
 
     /// The number in its name, which differs from `number` if it has been renamed.
     fn written_number(&self) -> u16 {
-        self.name.trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap_or(self.number)
+        let digits = self.name.bytes().filter(u8::is_ascii_digit);
+        digits.fold(0, |number, digit| number.saturating_mul(10).saturating_add((digit - b'0').into()))
     }
 }

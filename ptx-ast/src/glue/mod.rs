@@ -156,7 +156,7 @@ macro_rules! modifier_enum {
 
             #[inline]
             fn index(self) -> usize {
-                self as usize
+                self as usize - 1
             }
         }
 

@@ -22,6 +22,7 @@
 mod declare;
 mod occurrences;
 mod scopes;
+mod shortcuts;
 mod stem;
 mod symbol;
 mod table;

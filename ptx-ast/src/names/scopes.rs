@@ -6,9 +6,11 @@ use std::sync::LazyLock;
 use ptx_tables::SpecialRegister;
 use rustc_hash::FxHashMap;
 
+use super::shortcuts::Shortcuts;
+use super::stem::{self, Lengths};
 use super::table::{Entry, Key, Table};
-use super::{Binding, Symbol, SymbolId, SymbolKind, VariableInfo, stem};
-use crate::{ISA, Name, Origin, Statement, StatementKind};
+use super::{Binding, Symbol, SymbolId, SymbolKind, VariableInfo};
+use crate::{ISA, Name, Origin, Statement, StatementKind, Type};
 
 /// The names that are visible at one point of a module.
 ///
@@ -34,46 +36,27 @@ pub struct Scopes {
     specials: &'static Specials,
     /// The other symbols.
     table: Table,
-    /// The ranges that need no further question, with one place for each prefix.
-    shortcuts: [Shortcut; SHORTCUTS],
+    shortcuts: Shortcuts,
+    /// The lengths that the prefixes of ranges have had.
+    range_prefixes: Lengths,
+    /// The same for single variables whose names end in a number.
+    numbered_prefixes: Lengths,
     /// For a block and the hash of a prefix, the single variable with the lowest number, which a range would repeat.
     lowest: FxHashMap<(u32, u32), (u32, SymbolId)>,
-    /// A bit for each length that the prefix of a range has had, which spares most other names the search for one.
-    prefix_lengths: u64,
+    module: Block,
     blocks: Vec<Block>,
     /// How many blocks have been entered.
     entered: u32,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 struct Block {
     /// How many symbols the blocks around it have.
     start: usize,
-    /// Its number, from 1.
+    /// Its number, which is 0 for the module scope.
     number: u32,
-}
-
-const SHORTCUTS: usize = 64;
-
-/// The innermost range with a prefix, if no single name hides a member of it.
-#[derive(Clone, Copy, Debug)]
-struct Shortcut {
-    stem: u64,
-    length: u32,
-    symbol: SymbolId,
-}
-
-impl Shortcut {
-    const NONE: Self = Self { stem: 0, length: 0, symbol: SymbolId(0) };
-
-    #[inline]
-    fn position(stem: u64) -> usize {
-        (stem.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (u64::BITS - SHORTCUTS.ilog2())) as usize
-    }
-}
-
-fn length_bit(prefix: &[u8]) -> u64 {
-    1 << (prefix.len() % 64)
+    /// How many of its symbols [`Scopes::lowest`] takes account of.
+    counted: usize,
 }
 
 #[derive(Debug)]
@@ -116,13 +99,16 @@ impl Default for Scopes {
 
 impl Scopes {
     /// The module scope, with only the special registers.
+    #[inline]
     pub fn new() -> Self {
         Self {
             specials: &SPECIALS,
             table: Table::new(),
-            shortcuts: [Shortcut::NONE; SHORTCUTS],
+            shortcuts: Shortcuts::EMPTY,
+            range_prefixes: Lengths::default(),
+            numbered_prefixes: Lengths::default(),
             lowest: FxHashMap::default(),
-            prefix_lengths: 0,
+            module: Block::default(),
             blocks: Vec::new(),
             entered: 0,
         }
@@ -152,11 +138,17 @@ impl Scopes {
         self.symbol(name)?.as_register()
     }
 
+    /// The type of a scalar register such as `%r12`, where that takes no search. `None` leaves the question open.
+    #[inline(always)]
+    pub fn obvious_register(&self, name: &Name) -> Option<Type> {
+        self.shortcuts.find(name)?.0.scalar
+    }
+
     /// The symbol that `name` means here. Its address comes back in a register, which a [`Binding`] would not.
     #[inline(always)]
     pub fn symbol(&self, name: &Name) -> Option<&Symbol> {
-        match self.shortcut(name) {
-            Some(found) => Some(&self.entry(found.symbol).symbol),
+        match self.shortcuts.find(name) {
+            Some((range, _)) => Some(&self.entry(range.symbol).symbol),
             None => self.symbol_fully(name),
         }
     }
@@ -169,25 +161,21 @@ impl Scopes {
     /// The usual case: a short name in the innermost range with its prefix.
     #[inline(always)]
     fn shortcut(&self, name: &Name) -> Option<Binding> {
-        let (stem, member) = stem::split_short(name)?;
-        let found = &self.shortcuts[Shortcut::position(stem)];
-        (found.stem == stem && member < found.length).then_some(Binding { symbol: found.symbol, member: Some(member) })
+        self.shortcuts.find(name).map(|(range, member)| Binding { symbol: range.symbol, member: Some(member.value()) })
     }
 
     /// To be called whenever the innermost range with this prefix changes.
     fn update_shortcut(&mut self, prefix: &Name) {
-        let Some(stem) = stem::short(prefix.as_bytes()) else { return };
-        let innermost = self.find(Key::new(prefix.as_bytes(), true)).next().filter(|(_, entry)| !entry.overlaid);
-        let shortcut =
-            innermost.map(|(symbol, entry)| Shortcut { stem, length: entry.symbol.range.unwrap_or(0), symbol });
-        self.shortcuts[Shortcut::position(stem)] = shortcut.unwrap_or(Shortcut::NONE);
+        let innermost = self.table.find(Key::range(prefix.as_bytes())).next().filter(|(_, entry)| !entry.overlaid);
+        let range = innermost.map(|(position, entry)| (self.id_at(position), &entry.symbol));
+        self.shortcuts.set(prefix, range);
     }
 
-    #[inline]
     fn resolve_fully(&self, name: &Name) -> Option<Binding> {
         let single = |symbol| Binding { symbol, member: None };
         let mut label_ahead = None;
-        for (id, entry) in self.find(Key::new(name.as_bytes(), false)) {
+        for (position, entry) in self.table.find(Key::single(name)) {
+            let id = self.id_at(position);
             if entry.ahead {
                 label_ahead.get_or_insert(id);
                 continue;
@@ -201,28 +189,22 @@ impl Scopes {
     }
 
     /// The member with this name of the innermost range that is long enough.
-    #[inline]
+    #[inline(always)]
     fn member(&self, name: &Name) -> Option<Binding> {
-        let may_be_one = self.prefix_lengths != 0 && name.as_bytes().last().is_some_and(u8::is_ascii_digit);
-        if may_be_one { self.find_member(name) } else { None }
+        let prefix = stem::prefix(name).filter(|prefix| self.range_prefixes.may_have(prefix))?;
+        self.member_with_prefix(name, prefix)
     }
 
-    fn find_member(&self, name: &Name) -> Option<Binding> {
-        let (prefix, member) = stem::split(name)?;
-        if self.prefix_lengths & length_bit(prefix) == 0 {
-            return None;
-        }
-        let symbol = self.range_with(Key::new(prefix, true), member)?;
-        Some(Binding { symbol, member: Some(member) })
-    }
-
-    fn range_with(&self, prefix: Key, member: u32) -> Option<SymbolId> {
-        self.find(prefix).find(|(_, entry)| Some(member) < entry.symbol.range).map(|(id, _)| id)
+    #[inline(never)]
+    fn member_with_prefix(&self, name: &Name, prefix: &[u8]) -> Option<Binding> {
+        let member = Some(stem::member(name, prefix)?);
+        let range = self.table.find(Key::range(prefix)).find(|(_, entry)| member < entry.symbol.range);
+        range.map(|(position, _)| Binding { symbol: self.id_at(position), member })
     }
 
     /// The innermost range with this prefix.
     pub fn range_with_prefix(&self, prefix: &str) -> Option<SymbolId> {
-        self.find(Key::new(prefix.as_bytes(), true)).next().map(|(id, _)| id)
+        self.innermost(Key::range(prefix.as_bytes())).map(|(id, _)| id)
     }
 
     /// Declares a symbol in the innermost block. A function goes to the module scope, wherever it is declared.
@@ -230,16 +212,21 @@ impl Scopes {
     /// # Errors
     /// If that scope has the name already. This is also the answer to a prototype's definition, and to a repeated
     /// `.extern` declaration, which both mean the earlier symbol.
+    #[inline]
     pub fn declare(&mut self, symbol: Symbol) -> Result<SymbolId, Duplicate> {
         if symbol.range.is_some() { self.declare_range(symbol) } else { self.declare_single(symbol) }
     }
 
     fn declare_single(&mut self, symbol: Symbol) -> Result<SymbolId, Duplicate> {
-        let key = Key::new(symbol.name.as_bytes(), false);
+        let key = Key::single(&symbol.name);
         let depth = if matches!(symbol.kind, SymbolKind::Function(_)) { 0 } else { self.depth() };
         let is_label = matches!(symbol.kind, SymbolKind::Label);
         let mut announced = None;
-        for (id, entry) in self.find(key).take_while(|(_, entry)| entry.depth as usize >= depth) {
+        for (position, entry) in self.table.find(key) {
+            if (entry.depth as usize) < depth {
+                break;
+            }
+            let id = self.id_at(position);
             // A prototype also needs its name to be free in the block where it stands.
             match (entry.depth as usize == depth || self.is_innermost(entry), entry.ahead) {
                 (false, _) => {}
@@ -265,54 +252,67 @@ impl Scopes {
 
     /// Relates a single name that ends in a number to the ranges with its prefix, earlier and later.
     fn declare_over_ranges(&mut self, symbol: &Symbol, depth: usize) -> Result<(), Duplicate> {
-        let Some((prefix, number)) = stem::split(&symbol.name) else { return Ok(()) };
-        let (key, is_variable) = (Key::new(prefix, true), matches!(symbol.kind, SymbolKind::Variable(_)));
-        if let Some(range) = self.range_with(key, number) {
-            if self.entry(range).depth as usize != depth {
-                self.entry_mut(range).overlaid = true;
-                self.update_shortcut(&self[range].name.clone());
-            } else if !matches!(symbol.kind, SymbolKind::Label) {
-                return Err(Duplicate { previous: range });
-            }
+        let Some(prefix) = stem::prefix(&symbol.name) else { return Ok(()) };
+        if symbol.as_variable().is_some() {
+            self.numbered_prefixes.insert(prefix);
         }
-        // A later range repeats `x1`, but not `x01`.
-        if is_variable && !matches!(symbol.name.as_bytes()[prefix.len()..], [b'0', _, ..]) {
-            let (place, new) = ((self.block_number(), key.hash), (number, self.next_id()));
-            self.lowest.entry(place).and_modify(|lowest| *lowest = new.min(*lowest)).or_insert(new);
+        let Some(Binding { symbol: range, .. }) = self.member(&symbol.name) else { return Ok(()) };
+        if self.entry(range).depth as usize != depth {
+            self.entry_mut(range).overlaid = true;
+            self.update_shortcut(&self[range].name.clone());
+        } else if !matches!(symbol.kind, SymbolKind::Label) {
+            return Err(Duplicate { previous: range });
         }
         Ok(())
     }
 
     fn declare_range(&mut self, symbol: Symbol) -> Result<SymbolId, Duplicate> {
-        let prefix = symbol.name.clone();
-        let key = Key::new(prefix.as_bytes(), true);
-        if let Some((previous, _)) = self.find(key).next().filter(|(_, entry)| self.is_innermost(entry)) {
+        let (prefix, length) = (symbol.name.clone(), symbol.range.unwrap_or(0));
+        let key = Key::range(prefix.as_bytes());
+        if let Some((previous, _)) = self.innermost(key).filter(|(_, entry)| self.is_innermost(entry)) {
             return Err(Duplicate { previous });
         }
-        let repeated = self.lowest.get(&(self.block_number(), key.hash)).copied().filter(|&(number, id)| {
-            Some(number) < symbol.range
-                && stem::split(&self[id].name).is_some_and(|(other, _)| other == prefix.as_bytes())
-        });
+        let may_repeat = self.numbered_prefixes.may_have(prefix.as_bytes());
+        let repeated = if may_repeat { self.lowest_with(&prefix).filter(|&(number, _)| number < length) } else { None };
         // The range is declared all the same.
-        self.prefix_lengths |= length_bit(prefix.as_bytes());
+        self.range_prefixes.insert(prefix.as_bytes());
+        self.shortcuts.set(&prefix, Some((self.next_id(), &symbol)));
         let id = self.insert(symbol, key.hash, self.depth(), false);
-        self.update_shortcut(&prefix);
         repeated.map_or(Ok(id), |(_, previous)| Err(Duplicate { previous }))
+    }
+
+    /// The single variable of the innermost block that has this prefix and the lowest number.
+    fn lowest_with(&mut self, prefix: &Name) -> Option<(u32, SymbolId)> {
+        let (block, positions) = match self.blocks.last_mut() {
+            Some(block) => (block, &self.table.open),
+            None => (&mut self.module, &self.table.outermost),
+        };
+        for &position in &positions[block.start + block.counted..] {
+            let symbol = &self.table.entries[position as usize].symbol;
+            let Some((own_prefix, number)) = repeatable(symbol) else { continue };
+            let new = (number, SymbolId(self.specials.symbols.len() as u32 + position));
+            let lowest = self.lowest.entry((block.number, Key::range(own_prefix).hash)).or_insert(new);
+            *lowest = new.min(*lowest);
+        }
+        block.counted = positions.len() - block.start;
+        let found = self.lowest.get(&(block.number, Key::range(prefix.as_bytes()).hash)).copied();
+        found.filter(|&(_, id)| stem::prefix(&self[id].name) == Some(prefix.as_bytes()))
     }
 
     /// Replaces what is known of a symbol.
     pub fn redefine(&mut self, id: SymbolId, kind: SymbolKind) {
         self.entry_mut(id).symbol.kind = kind;
+        self.update_shortcut(&self[id].name.clone());
     }
 
     /// Opens a block, and announces the labels among its statements so that earlier branches can name them.
     pub fn enter_block<'a>(&mut self, statements: impl IntoIterator<Item = &'a Statement>) {
         self.entered += 1;
-        self.blocks.push(Block { start: self.table.open.len(), number: self.entered });
+        self.blocks.push(Block { start: self.table.open.len(), number: self.entered, counted: 0 });
         for statement in statements {
             let StatementKind::Label(name) = &statement.kind else { continue };
-            let key = Key::new(name.as_bytes(), false);
-            if self.find(key).next().is_none_or(|(_, twin)| !self.is_innermost(twin)) {
+            let key = Key::single(name);
+            if self.innermost(key).is_none_or(|(_, twin)| !self.is_innermost(twin)) {
                 let label = Symbol::new(name.clone(), SymbolKind::Label, statement.origin());
                 self.insert(label, key.hash, self.depth(), true);
             }
@@ -346,16 +346,12 @@ impl Scopes {
         (0..self.next_id().0).map(|index| (SymbolId(index), &self[SymbolId(index)]))
     }
 
-    fn block_number(&self) -> u32 {
-        self.blocks.last().map_or(0, |block| block.number)
+    #[inline(always)]
+    fn innermost(&self, key: Key) -> Option<(SymbolId, &Entry)> {
+        self.table.find(key).next().map(|(position, entry)| (self.id_at(position), entry))
     }
 
-    #[inline]
-    fn find(&self, key: Key) -> impl Iterator<Item = (SymbolId, &Entry)> {
-        self.table.find(key).map(|(position, entry)| (self.id_at(position), entry))
-    }
-
-    #[inline]
+    #[inline(always)]
     fn insert(&mut self, symbol: Symbol, hash: u32, depth: usize, ahead: bool) -> SymbolId {
         let position = self.table.insert(symbol, hash, depth, ahead);
         self.id_at(position)
@@ -382,6 +378,13 @@ impl Scopes {
     fn entry_mut(&mut self, id: SymbolId) -> &mut Entry {
         &mut self.table.entries[id.index() - self.specials.symbols.len()]
     }
+}
+
+/// The prefix and number of a single variable that a later range can repeat: `x1`, but not `x01`.
+fn repeatable(symbol: &Symbol) -> Option<(&[u8], u32)> {
+    let prefix = stem::prefix(&symbol.name).filter(|_| symbol.range.is_none() && symbol.as_variable().is_some())?;
+    let has_leading_zero = matches!(symbol.name.as_bytes()[prefix.len()..], [b'0', _, ..]);
+    Some((prefix, stem::member(&symbol.name, prefix).filter(|_| !has_leading_zero)?))
 }
 
 impl Index<SymbolId> for Scopes {

@@ -60,6 +60,7 @@ impl Symbol {
     }
 
     /// A parameter or return value.
+    #[inline]
     pub fn parameter(parameter: &Parameter, role: VariableRole, origin: Origin) -> Self {
         let info = VariableInfo { role, ..VariableInfo::new(&parameter.storage, &parameter.dimensions, None) };
         Self::new(parameter.name.clone(), SymbolKind::Variable(info), origin)
@@ -162,6 +163,7 @@ pub struct VariableInfo {
 
 impl VariableInfo {
     /// The storage of a variable that belongs to no signature.
+    #[inline]
     pub fn new(storage: &Storage, dimensions: &[Option<u64>], initializer: Option<&Initializer>) -> Self {
         let element = storage.element_size();
         let listed = initializer.and_then(Initializer::list_length).unwrap_or(0) as u64;
@@ -179,6 +181,7 @@ impl VariableInfo {
     }
 
     /// The alignment that counts: `.align` can only raise the natural one.
+    #[inline]
     pub fn true_align(&self) -> u32 {
         self.align.max(self.ty.bits().div_ceil(8) * u32::from(self.lanes.max(1)))
     }

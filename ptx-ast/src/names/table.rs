@@ -3,26 +3,46 @@
 //! Each bucket is a list from the newest symbol to the oldest. So the first match is the innermost, and leaving a block
 //! takes symbols off the front of their lists without looking at a name.
 
-use std::hash::Hasher;
+use std::hash::BuildHasher;
 
-use rustc_hash::FxHasher;
+use rustc_hash::FxBuildHasher;
 
 use super::Symbol;
+use crate::Name;
 
 /// A single name or the prefix of a range, with its hash.
 #[derive(Clone, Copy)]
 pub(super) struct Key<'a> {
-    text: &'a [u8],
+    spelling: Spelling<'a>,
     /// Its lowest bit tells a range from a name.
     pub hash: u32,
 }
 
+#[derive(Clone, Copy)]
+enum Spelling<'a> {
+    /// A short one is hashed and compared as a whole, which is quicker than as bytes.
+    Single(&'a Name),
+    Prefix(&'a [u8]),
+}
+
 impl<'a> Key<'a> {
-    #[inline]
-    pub fn new(text: &'a [u8], is_range: bool) -> Self {
-        let mut hasher = FxHasher::default();
-        hasher.write(text);
-        Self { text, hash: (hasher.finish() as u32) << 1 | u32::from(is_range) }
+    #[inline(always)]
+    pub fn single(name: &'a Name) -> Self {
+        Self { spelling: Spelling::Single(name), hash: (FxBuildHasher.hash_one(name) as u32) << 1 }
+    }
+
+    #[inline(always)]
+    pub fn range(prefix: &'a [u8]) -> Self {
+        Self { spelling: Spelling::Prefix(prefix), hash: (FxBuildHasher.hash_one(prefix) as u32) << 1 | 1 }
+    }
+
+    #[inline(always)]
+    fn matches(self, entry: &Entry) -> bool {
+        entry.hash == self.hash
+            && match self.spelling {
+                Spelling::Single(name) => entry.symbol.name == *name,
+                Spelling::Prefix(prefix) => entry.symbol.name.as_bytes() == prefix,
+            }
     }
 }
 
@@ -47,7 +67,7 @@ pub(super) struct Table {
     /// The first entry of each list. Their number is a power of two.
     buckets: Vec<u32>,
     /// The entries of the module scope, and those of the open blocks.
-    outermost: Vec<u32>,
+    pub outermost: Vec<u32>,
     pub open: Vec<u32>,
 }
 
@@ -60,18 +80,13 @@ impl Table {
     }
 
     /// The positions of the visible entries with this key, from the innermost outwards.
-    #[inline]
-    pub fn find(&self, key: Key) -> impl Iterator<Item = (usize, &Entry)> {
-        let mut next = self.buckets[self.bucket(key.hash)] as usize;
-        let list = std::iter::from_fn(move || {
-            let entry = self.entries.get(next)?;
-            Some((std::mem::replace(&mut next, entry.next as usize), entry))
-        });
-        list.filter(move |(_, entry)| entry.hash == key.hash && entry.symbol.name.as_bytes() == key.text)
+    #[inline(always)]
+    pub fn find<'k>(&self, key: Key<'k>) -> Matches<'_, 'k> {
+        Matches { entries: &self.entries, next: self.buckets[self.bucket(key.hash)] as usize, key }
     }
 
     /// Adds a symbol, whose key has this hash, and returns its position. Depth 0 is allowed inside a block too.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, symbol: Symbol, hash: u32, depth: usize, ahead: bool) -> usize {
         let position = self.entries.len();
         self.entries.push(Entry { symbol, depth: depth as u32, ahead, overlaid: false, hash, next: END });
@@ -120,6 +135,28 @@ impl Table {
         self.buckets = vec![END; 4 * self.buckets.len()];
         for position in [&self.outermost[..], &self.open].concat() {
             self.link_first(position);
+        }
+    }
+}
+
+/// What [`Table::find`] gives. Adapters would not be inlined, and then cost more than the search.
+pub(super) struct Matches<'t, 'k> {
+    entries: &'t [Entry],
+    next: usize,
+    key: Key<'k>,
+}
+
+impl<'t> Iterator for Matches<'t, '_> {
+    type Item = (usize, &'t Entry);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            let entry = self.entries.get(self.next)?;
+            let position = std::mem::replace(&mut self.next, entry.next as usize);
+            if self.key.matches(entry) {
+                return Some((position, entry));
+            }
         }
     }
 }

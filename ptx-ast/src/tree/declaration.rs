@@ -74,6 +74,7 @@ impl Storage {
     }
 
     /// The size of one element in bytes.
+    #[inline]
     pub fn element_size(&self) -> u32 {
         self.ty.bits().div_ceil(8) * self.vector.map_or(1, Vector::lanes)
     }

@@ -27,7 +27,7 @@ pub(super) struct Uniformity {
 pub(super) struct FullCheck<'a, 'm> {
     pub pass: &'a mut Pass<'m>,
     pub calls: &'a mut Calls,
-    pub functions: &'a Functions,
+    pub functions: &'a Functions<'a>,
     pub uniformity: &'a mut Uniformity,
     pub setting: &'a Setting,
     pub is_guarded: bool,

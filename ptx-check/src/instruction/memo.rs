@@ -33,7 +33,7 @@ enum Kind {
 
 impl Shape {
     /// `setting` is the key of the context's setting.
-    #[inline]
+    #[inline(always)]
     pub fn of(context: &Context, setting: u64, instruction: &Instruction) -> Option<Self> {
         // The classes stand for the scopes and for what has been returned.
         let Context { scopes: _, returned: _, setting: _, is_guarded, origin: _, statement: _ } = *context;
@@ -84,16 +84,18 @@ fn pack(kind: Kind, ty: usize, detail: usize) -> Option<u32> {
 
 #[inline(always)]
 fn class(context: &Context, operand: &Operand) -> Option<u32> {
-    match operand {
-        Operand::Name(name) => name_class(context, name, Kind::Register, Kind::Variable),
-        Operand::Int(_) => pack(Kind::Integer, 0, 0),
-        _ => compound_class(context, operand),
+    match operand.as_name().and_then(|name| context.scopes.obvious_register(name)) {
+        Some(ty) => pack(Kind::Register, ty.index(), 0),
+        None if matches!(operand, Operand::Int(_)) => pack(Kind::Integer, 0, 0),
+        None => other_class(context, operand),
     }
 }
 
-fn compound_class(context: &Context, operand: &Operand) -> Option<u32> {
+#[inline(never)]
+fn other_class<'a>(context: &Context, operand: &'a Operand) -> Option<u32> {
     let scopes = context.scopes;
     match operand {
+        Operand::Name(name) => name_class(context, name, Kind::Register, Kind::Variable),
         Operand::Address(address) => match &**address {
             Address { base: Some(base), offset: offset @ (None | Some(Expr::Int(_))), unified: false } => {
                 // The low bit of every name's class is free.
@@ -106,8 +108,11 @@ fn compound_class(context: &Context, operand: &Operand) -> Option<u32> {
             pack(Kind::Float, (float.kind() == FloatKind::Single).into(), (float.bits() == 0).into())
         }
         Operand::Vector(elements) => {
-            let scalar =
-                |element: &Operand| Some(scopes.register(element.as_name()?).filter(|found| found.lanes == 0)?.ty);
+            let looked_up = |name| Some(scopes.register(name).filter(|found| found.lanes == 0)?.ty);
+            let scalar = |element: &'a Operand| {
+                let name = element.as_name()?;
+                scopes.obvious_register(name).or_else(|| looked_up(name))
+            };
             let (first, rest) = elements.split_first()?;
             let ty = scalar(first)?;
             rest.iter()

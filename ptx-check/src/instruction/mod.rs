@@ -11,7 +11,10 @@ mod variant;
 use std::cell::RefCell;
 
 use ptx_ast::tables::{Mismatch, Word};
-use ptx_ast::{Diagnostic, Function, Guard, ISA, Instruction, Mnemonic, Name, Statement, Type, UnknownInstruction};
+use ptx_ast::{
+    Diagnostic, Function, Guard, ISA, Instruction, Mnemonic, Name, Origin, Statement, StatementKind, Type,
+    UnknownInstruction,
+};
 
 use self::context::{Context, Gates, Setting};
 use self::full::{FullCheck, Uniformity};
@@ -62,7 +65,25 @@ impl<'t> Instructions<'t> {
         self.key = self.setting.key();
     }
 
-    #[inline]
+    /// Whether the statement is like one that has passed, and [`Self::check`] would find nothing to note in it.
+    #[inline(always)]
+    pub fn is_routine(&self, pass: &Pass, calls: &Calls, statement: &Statement) -> bool {
+        let StatementKind::Instruction { guard, instruction } = &statement.kind else { return false };
+        let is_known = |shape: Shape| self.memory.passed.contains(&shape) && !may_name_shared(pass, Some(&shape));
+        guard.as_ref().is_none_or(|guard| is_predicate(pass, &guard.predicate))
+            && statement.dropped_modifier().is_none()
+            && pass.namesakes.is_empty()
+            && self.shape(pass, calls, guard.is_some(), instruction).is_some_and(is_known)
+    }
+
+    #[inline(always)]
+    fn shape(&self, pass: &Pass, calls: &Calls, is_guarded: bool, instruction: &Instruction) -> Option<Shape> {
+        let (scopes, returned, setting) = (&pass.scopes, &calls.returned, &self.setting);
+        let context = Context { scopes, returned, setting, is_guarded, origin: Origin::Unknown, statement: None };
+        Shape::of(&context, self.key, instruction)
+    }
+
+    #[inline(never)]
     pub fn check(
         &mut self,
         pass: &mut Pass,
@@ -75,11 +96,8 @@ impl<'t> Instructions<'t> {
         if let Some(word) = statement.dropped_modifier() {
             warn_of_dropped(pass, instruction, word);
         }
-        let (scopes, returned, origin) = (&pass.scopes, &calls.returned, pass.origin);
-        let context =
-            Context { scopes, returned, setting: &self.setting, is_guarded, origin, statement: pass.statement };
-        let shape = Shape::of(&context, self.key, instruction);
-        if pass.shared.is_watching() && shape.as_ref().is_none_or(Shape::names_variable) {
+        let shape = self.shape(pass, calls, is_guarded, instruction);
+        if may_name_shared(pass, shape.as_ref()) {
             shared_memory::note_operands(pass, instruction);
         }
         let has_passed = shape.as_ref().is_some_and(|shape| self.memory.passed.contains(shape));
@@ -114,11 +132,11 @@ impl<'t> Instructions<'t> {
         pass.diagnostics.push(Diagnostic::mismatch(pass.origin, mismatch));
     }
 
-    pub fn finish(self, pass: &mut Pass) {
+    pub fn finish(&mut self, pass: &mut Pass) {
         self.memory.signatures.trim();
         // ptxas finds this only once all else is sound, and a faulty instruction may have made the choice.
         if !pass.diagnostics.iter().any(Diagnostic::is_error) && !pass.undeclared.has_excuses() {
-            pass.diagnostics.extend(self.uniformity.first_departure);
+            pass.diagnostics.extend(self.uniformity.first_departure.take());
         }
     }
 }
@@ -137,9 +155,18 @@ fn setting_of(pass: &Pass) -> Setting {
     }
 }
 
+#[inline(always)]
+fn may_name_shared(pass: &Pass, shape: Option<&Shape>) -> bool {
+    pass.shared.is_watching() && shape.is_none_or(Shape::names_variable)
+}
+
 #[inline]
+fn is_predicate(pass: &Pass, name: &Name) -> bool {
+    pass.scopes.register(name).is_some_and(|register| register.ty == Type::Pred)
+}
+
 fn check_guard(pass: &mut Pass, Guard { predicate, .. }: &Guard) {
-    if pass.scopes.register(predicate).is_none_or(|register| register.ty != Type::Pred) {
+    if !is_predicate(pass, predicate) {
         refuse_guard(pass, predicate);
     }
 }

@@ -108,7 +108,7 @@ fn modifier_values(info: &InstructionInfo) -> TokenStream {
             (Some(_), ..) => quote!(it.quirks[#byte]),
             (None, FieldKind::Flag(_), true) => quote!(1),
             (None, FieldKind::Flag(_), false) => quote!(it.#name.into()),
-            (None, FieldKind::Enum(_), true) => quote!(it.#name as u8 + 1),
+            (None, FieldKind::Enum(_), true) => quote!(it.#name as u8),
             (None, FieldKind::Enum(_), false) => quote!(encode(it.#name)),
         }
     });

@@ -11,7 +11,7 @@ use super::{doc, ident, number, quirk_fields};
 pub(super) fn all(isa: &'static Isa) -> TokenStream {
     let enums = isa.enums.iter().enumerate().map(|(index, info)| modifier_enum(isa, index, info));
     let structs = isa.instructions.iter().map(|info| instruction(isa, info));
-    let (opcode, any) = (opcode_enum(isa), instruction_enum(isa));
+    let (types, opcode, any) = (type_facts(isa), opcode_enum(isa), instruction_enum(isa));
     quote! {
         /// The enums of modifiers. Many instructions share one, and each of their forms allows some of its members.
         #[allow(non_camel_case_types, clippy::upper_case_acronyms, reason = "the names follow the modifiers")]
@@ -32,6 +32,7 @@ pub(super) fn all(isa: &'static Isa) -> TokenStream {
             #(#structs)*
         }
 
+        #types
         #opcode
         #any
     }
@@ -42,14 +43,30 @@ fn modifier_enum(isa: &Isa, index: usize, info: &EnumInfo) -> TokenStream {
     let spellings: Vec<_> = info.members.iter().map(|&word| isa.text(word)).collect();
     let variants: Vec<_> = info.variants.iter().map(|name| ident(name)).collect();
     let docs = spellings.iter().map(|text| doc(&format!("`{text}`")));
+    // From 1, so that an optional field has the very byte that `Modifiers` holds for it.
+    let values = (1..=variants.len()).map(number);
     let summary = doc(&summary(info.summary, "A choice of modifiers."));
     quote! {
         #summary
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
-        pub enum #name { #(#docs #variants),* }
+        #[repr(u8)]
+        pub enum #name { #(#docs #variants = #values),* }
 
         crate::glue::modifier_enum!(#name, #index, #(#variants #spellings)*);
+    }
+}
+
+/// The two facts about a type that are asked for all the time, without the way through the tables.
+fn type_facts(isa: &Isa) -> TokenStream {
+    let members = isa.enums.iter().filter(|info| info.name == "Type").flat_map(|info| info.members);
+    let facts = members.filter_map(|&word| isa.type_info(word)).map(|info| {
+        let (kind, bits) = (ident(&format!("{:?}", info.kind)), number(info.bits.into()));
+        quote!((ptx_tables::TypeKind::#kind, #bits))
+    });
+    quote! {
+        /// The kind and bits of each member of `Type`.
+        pub(crate) const TYPE_FACTS: &[(ptx_tables::TypeKind, u16)] = &[#(#facts),*];
     }
 }
 
@@ -103,16 +120,18 @@ pub(super) fn instruction(isa: &'static Isa, info: &'static InstructionInfo) -> 
     }
     if let count @ 1.. = quirk_fields(info).len() {
         let count = number(count);
-        fields.push(quote!(pub(crate) quirks: [u8; #count]));
+        fields.insert(info.public_fields().count(), quote!(pub(crate) quirks: [u8; #count]));
         values.push(quote!(quirks: [0; #count]));
     }
 
     let text = doc(&format!("`{}`: {}\n\n{}", info.name, summary(info.summary, "an instruction."), docs::syntax(info)));
     let payload = if info.inline { quote!(instruction) } else { quote!(Box::new(instruction)) };
+    // `repr(C)` keeps the modifiers in order, so that several are read at once.
     quote! {
         #text
         #[derive(Clone, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
+        #[repr(C)]
         pub struct #name { #(#fields),* }
 
         impl #name {
