@@ -55,13 +55,14 @@ impl<'a> DefUse<'a> {
     /// # Errors
     /// If it has no [`Cfg`], or far more meetings of values than instructions.
     pub fn new(function: &'a Function) -> Result<Self, CfgError> {
-        let (cfg, mut reads, mut writes) = (Cfg::new(function)?, Vec::new(), Vec::new());
+        let (mut reads, mut writes) = (Vec::new(), Vec::new());
         let flow = DataFlow::with_observer(function, |event| {
             if let Event::Register { instruction, through, register, is_write, .. } = event {
                 let sites = if is_write { &mut writes } else { &mut reads };
                 sites.push(Site { instruction, through, register, position: sites.len(), is_write });
             }
         });
+        let cfg = Cfg::with_effects(function, |index, _| flow.step(index).effects)?;
         let versions = Versions::new(&cfg, &flow)?;
         let (forward, backward) = (sorted(versions.links()), sorted(versions.links().map(|(from, to)| (to, from))));
         let readers = sorted((0..reads.len()).filter_map(|read| Some((versions.seen_by(read)?, read))));

@@ -137,7 +137,8 @@ impl<'a> Liveness<'a> {
     /// # Errors
     /// If a branch has no label to go to.
     pub fn new(function: &'a Function) -> Result<Self, CfgError> {
-        let (cfg, flow) = (Cfg::new(function)?, DataFlow::new(function));
+        let flow = DataFlow::new(function);
+        let cfg = Cfg::with_effects(function, |index, _| flow.step(index).effects)?;
         let mut liveness =
             Self { results: flow.results().collect(), holds: Holds::new(&cfg, &flow), cfg, flow, live_in: Vec::new() };
         liveness.live_in = liveness.solve();

@@ -8,12 +8,7 @@ use crate::cursor::Parser;
 
 /// The diagnostic codes of the parser, besides those of [`Mismatch`](ptx_ast::tables::Mismatch).
 pub mod codes {
-    /// Bad bytes, tokens or grammar.
-    pub const SYNTAX: &str = "syntax";
-    /// The text is too long or too deeply nested.
-    pub const LIMIT: &str = "limit";
-    /// A part of early PTX that is not supported.
-    pub const UNSUPPORTED: &str = "unsupported";
+    pub use ptx_ast::codes::{LIMIT, SYNTAX, UNSUPPORTED};
 }
 
 /// Why a text does not parse.

@@ -250,9 +250,11 @@ bitflags::bitflags! {
 }
 
 impl Effects {
+    /// The ways for a thread not to come to the next instruction.
+    pub const LEAVING: Self = Self::BRANCH.union(Self::RETURN).union(Self::EXIT);
+
     /// What is assumed of an instruction that the spec does not describe: anything but a transfer of control.
-    pub const UNKNOWN: Self =
-        Self::all().difference(Self::BRANCH.union(Self::CALL).union(Self::RETURN).union(Self::EXIT));
+    pub const UNKNOWN: Self = Self::all().difference(Self::LEAVING.union(Self::CALL));
 }
 
 /// Effects, and the modifiers with which a form has them.

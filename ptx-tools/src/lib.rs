@@ -7,6 +7,7 @@ mod hidden_code;
 mod input;
 mod naming;
 mod output;
+mod parsing;
 mod parts;
 mod progress;
 mod replace;

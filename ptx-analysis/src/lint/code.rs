@@ -175,15 +175,14 @@ impl<'a> Code<'a> {
 
     /// Whether it is a kernel that ends, and neither touches memory nor meets other threads: nothing can go wrong.
     pub fn does_nothing(&self) -> bool {
-        let transfers = Effects::BRANCH | Effects::RETURN | Effects::EXIT;
-        self.is_kernel && self.flow.steps().all(|step| transfers.contains(step.effects)) && !self.has_cycles()
+        self.is_kernel && self.flow.steps().all(|step| Effects::LEAVING.contains(step.effects)) && !self.has_cycles()
     }
 
     /// The guarded instruction that picks between the next block in the text and others, if the block ends with one.
     pub fn fork(&self, rank: usize) -> Option<usize> {
         let last = self.block(rank).next_back()?;
         let has_a_choice = self.successors(rank).any(|next| !self.is_next(rank, next));
-        let transfers = self.flow.step(last).effects.intersects(Effects::BRANCH | Effects::RETURN | Effects::EXIT);
+        let transfers = self.flow.step(last).effects.intersects(Effects::LEAVING);
         (self.statement(last).guard().is_some() && has_a_choice && transfers).then_some(last)
     }
 

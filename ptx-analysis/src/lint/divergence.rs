@@ -74,10 +74,9 @@ fn is_partial(present: ThreadSet, all: ThreadSet) -> bool {
 /// For each rank, the threads that may do more than leave from there on.
 fn at_work_later(values: &Values<'_>, paths: &Paths) -> Vec<ThreadSet> {
     let code = values.code;
-    let transfers = Effects::BRANCH | Effects::RETURN | Effects::EXIT;
     let mut later = vec![ThreadSet::default(); paths.blocks.len()];
     for rank in (0..later.len()).rev() {
-        let has_work = code.block(rank).any(|index| !code.flow.step(index).effects.intersects(transfers));
+        let has_work = code.block(rank).any(|index| !code.flow.step(index).effects.intersects(Effects::LEAVING));
         let own = if has_work { paths.blocks[rank].threads } else { ThreadSet::default() };
         later[rank] = code.successors(rank).filter(|&next| next > rank).fold(own, |all, next| all.or(later[next]));
     }

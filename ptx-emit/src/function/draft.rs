@@ -96,7 +96,7 @@ impl Draft {
         let claimed = draft.claim(parameters).and_then(|()| body.iter().try_for_each(|inner| draft.declare(inner)));
         claimed.expect("no name has been generated that another could clash with");
 
-        let leaves = |&last: &usize| unconditional(&body[last]).is_some_and(|effects| effects.intersects(LEAVES));
+        let leaves = |&last: &usize| unconditional(&body[last]).is_some_and(|effects| effects.intersects(ENDS));
         let end = body.iter().rposition(is_code).filter(leaves).unwrap_or(body.len());
         draft.epilogue = body.split_off(end);
         draft.body = body;
@@ -190,7 +190,7 @@ impl Draft {
     /// Whether execution may run past the last statement so far.
     pub(super) fn falls_through(&self) -> bool {
         let last = self.body.iter().rfind(|statement| is_code(statement));
-        !last.and_then(unconditional).is_some_and(|effects| effects.intersects(LEAVES | Effects::BRANCH))
+        !last.and_then(unconditional).is_some_and(|effects| effects.intersects(Effects::LEAVING))
     }
 
     /// How the head of a resumed function has changed, if it has.
@@ -254,7 +254,7 @@ impl Draft {
     }
 }
 
-const LEAVES: Effects = Effects::RETURN.union(Effects::EXIT);
+const ENDS: Effects = Effects::RETURN.union(Effects::EXIT);
 
 fn is_code(statement: &Statement) -> bool {
     !matches!(statement.kind, StatementKind::Trivia(_) | StatementKind::Loc(_))

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use ptx::parser::Options;
 use ptx::unparser::Printer;
 
 use crate::input::Input;
 use crate::output::{Outcome, Status, for_each_input};
+use crate::parsing::Parsing;
 use crate::replace::replace;
 use crate::{hidden_code, parts};
 
@@ -27,9 +27,8 @@ pub struct Args {
     /// Name registers and labels in order of first use.
     #[arg(long)]
     renumber: bool,
-    /// Keep instructions that this version does not know, instead of refusing them.
-    #[arg(long)]
-    keep_unknown: bool,
+    #[command(flatten)]
+    parsing: Parsing,
 }
 
 pub fn run(args: &Args) -> Status {
@@ -40,13 +39,13 @@ pub fn run(args: &Args) -> Status {
 }
 
 fn format(input: &Input, args: &Args) -> Result<Outcome, Outcome> {
-    let (mut options, mut printer) = (Options::default(), Printer::default());
-    (options.unknown_instructions, printer.strip_comments) = (args.keep_unknown, args.strip_comments);
+    let (options, mut printer) = (args.parsing.options(), Printer::default());
+    printer.strip_comments = args.strip_comments;
     let in_parts = || parts::gather(&input.text, options, |part| printer.print(&part), |texts| join(texts, input));
     let text = match (!args.renumber).then(in_parts).flatten() {
         Some(text) => text,
         None => {
-            let mut module = input.parse_with(options)?;
+            let mut module = args.parsing.parse(input)?;
             if args.renumber {
                 ptx::analysis::renumber(&mut module);
             }

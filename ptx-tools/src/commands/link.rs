@@ -4,21 +4,20 @@ use std::borrow::Borrow;
 use std::path::PathBuf;
 
 use ptx::analysis::LinkFault;
-use ptx::parser::Options;
 use ptx::{Module, Report};
 
 use crate::folders;
 use crate::input::{Input, render_all, with_colors};
 use crate::output::{Outcome, Status};
+use crate::parsing::Parsing;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The modules, or folders of `.ptx` files. Of several `.weak` definitions, the first counts.
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
-    /// Keep instructions that this version does not know, instead of refusing them.
-    #[arg(long)]
-    keep_unknown: bool,
+    #[command(flatten)]
+    parsing: Parsing,
 }
 
 pub fn run(args: &Args) -> Status {
@@ -30,10 +29,8 @@ pub fn run(args: &Args) -> Status {
 }
 
 fn link(files: &[PathBuf], args: &Args) -> Result<Outcome, Outcome> {
-    let mut options = Options::default();
-    options.unknown_instructions = args.keep_unknown;
     let inputs = files.iter().map(|path| Input::read(path)).collect::<Result<Vec<_>, _>>()?;
-    let modules = inputs.iter().map(|input| input.parse_with(options)).collect::<Result<Vec<Module>, _>>()?;
+    let modules = inputs.iter().map(|input| args.parsing.parse(input)).collect::<Result<Vec<Module>, _>>()?;
     let reports: Vec<Report> =
         inputs.iter().zip(&modules).map(|(input, module)| with_colors(input.report(module))).collect();
 

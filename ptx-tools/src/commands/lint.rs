@@ -5,6 +5,7 @@ use ptx::parser::Options;
 use ptx::{Diagnostic, Module, codes};
 
 use crate::output::Status;
+use crate::parsing::Parsing;
 use crate::verdict::{self, Verdict};
 
 #[derive(clap::Args)]
@@ -15,16 +16,13 @@ pub struct Args {
     #[arg(long, value_name = "CODE", value_delimiter = ',')]
     #[arg(value_parser = PossibleValuesParser::new(lint_codes()))]
     allow: Vec<String>,
-    /// Keep instructions that this version does not know, instead of refusing them.
-    #[arg(long)]
-    keep_unknown: bool,
+    #[command(flatten)]
+    parsing: Parsing,
 }
 
 pub fn run(args: &Args) -> Status {
-    let mut options = Options::default();
-    options.unknown_instructions = args.keep_unknown;
     args.modules.run(|text| {
-        let (module, diagnostics) = lint_text(text, options, &args.allow);
+        let (module, diagnostics) = lint_text(text, args.parsing.options(), &args.allow);
         Verdict { has_faults: !diagnostics.is_empty(), module, diagnostics }
     })
 }

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use ptx::Module;
 use ptx::analysis::UnknownFunction;
-use ptx::parser::Options;
 
 use crate::input::Input;
 use crate::output::{Outcome, Status, for_one_module};
+use crate::parsing::Parsing;
 
 #[derive(clap::Args)]
 pub struct OneModule {
@@ -22,27 +22,6 @@ impl OneModule {
     /// Parses the module, and prints the text that `command` makes of it.
     pub fn print(&self, command: impl Fn(&Input, &Module) -> Result<String, Outcome> + Sync) -> Status {
         for_one_module(&self.file, |input| command(input, &self.parsing.parse(input)?).map(Outcome::text))
-    }
-}
-
-#[derive(clap::Args)]
-pub struct Parsing {
-    /// Keep instructions that this version does not know, instead of refusing them.
-    #[arg(long)]
-    keep_unknown: bool,
-}
-
-impl Parsing {
-    /// Parses the input as the arguments ask.
-    pub fn parse(&self, input: &Input) -> Result<Module, Outcome> {
-        input.parse_with(self.options())
-    }
-
-    /// What the arguments ask of the parser.
-    pub fn options(&self) -> Options {
-        let mut options = Options::default();
-        options.unknown_instructions = self.keep_unknown;
-        options
     }
 }
 

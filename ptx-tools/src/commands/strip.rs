@@ -3,9 +3,9 @@
 use std::path::PathBuf;
 
 use ptx::analysis::{strip_debug, strip_unused};
-use ptx::parser::Options;
 
 use crate::output::{Outcome, Status, for_one_module};
+use crate::parsing::Parsing;
 
 #[derive(clap::Args)]
 #[command(group = clap::ArgGroup::new("what").args(["debug", "unused"]).multiple(true).required(true))]
@@ -19,16 +19,13 @@ pub struct Args {
     /// Remove what no kernel, no visible symbol and no DWARF reaches.
     #[arg(long)]
     unused: bool,
-    /// Keep instructions that this version does not know, instead of refusing them.
-    #[arg(long)]
-    keep_unknown: bool,
+    #[command(flatten)]
+    parsing: Parsing,
 }
 
 pub fn run(args: &Args) -> Status {
-    let mut options = Options::default();
-    options.unknown_instructions = args.keep_unknown;
     for_one_module(&args.file, |input| {
-        let mut module = input.parse_with(options)?;
+        let mut module = args.parsing.parse(input)?;
         if args.debug {
             strip_debug(&mut module);
         }

@@ -14,9 +14,9 @@ use ptx::ast::{Function, ISA, Pointer, Storage};
 
 pub use self::demangle::demangle;
 use self::outline::Outline;
-use super::one_module::Parsing;
 use crate::input::Input;
 use crate::output::{Outcome, Status, for_each_module};
+use crate::parsing::Parsing;
 use crate::parts;
 
 #[derive(clap::Args)]
