@@ -41,19 +41,6 @@ impl Checker {
         text::check(text, self)
     }
 
-    /// [`Checker::check_text`] on all [parts](ptx_parser::Parts) of a text in order, with only the first and the current
-    /// one in memory. It gives the first, whose `source` a [`Report`](ptx_ast::Report) needs.
-    ///
-    /// With `None`, use `check_text`: a part is missing, or a rule needs the whole tree, as that on shared memory does
-    /// near its limit.
-    pub fn check_parts(
-        &self,
-        text: &str,
-        parts: impl IntoIterator<Item = Option<Module>>,
-    ) -> Option<(Module, Vec<Diagnostic>)> {
-        text::check_parts(text, parts.into_iter(), self)
-    }
-
     /// The release that the options name or imply.
     pub(crate) fn chosen_release(&self) -> Option<&'static Release> {
         self.cuda.or_else(|| ISA.releases_for(self.architecture?).next_back())

@@ -15,7 +15,7 @@ pub(crate) fn module_header<'m>(pass: &mut Pass<'m>) -> &'m [Item] {
     let known = |version: Version| {
         ISA.versions.last().filter(|_| pass.needs.is_some()).map_or(version, |&newest| version.min(newest))
     };
-    pass.options.version = module.version().map(known).filter(|version| ISA.versions.contains(version));
+    pass.options.version = module.version().map(known).filter(|&version| ISA.has_version(version));
     let last_architecture = module.target();
     pass.header = pass.options.version.zip(last_architecture).map(|(version, target)| Header { version, target });
     pass.options.narrow_addresses =
@@ -91,7 +91,7 @@ pub(crate) fn misplaced_header(pass: &mut Pass, kind: &ItemKind) {
 
 fn known_version(pass: &mut Pass, version: Version) {
     let message = match ISA.versions.last() {
-        _ if ISA.versions.contains(&version) => return release::version(pass, version),
+        _ if ISA.has_version(version) => return release::version(pass, version),
         Some(&newest) if version > newest && pass.needs.is_some() => return,
         Some(&newest) if version > newest => {
             format!("`.version` {version} is newer than {newest}, the latest known")

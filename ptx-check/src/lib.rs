@@ -19,6 +19,7 @@ mod instruction;
 mod linkage;
 mod namesakes;
 mod needs;
+mod parts;
 mod pass;
 mod pragma;
 mod printable;
@@ -36,6 +37,7 @@ mod walk;
 
 pub use checker::Checker;
 pub use needs::Need;
+pub use parts::PartChecker;
 pub use ptx_ast::names::{Binding, Duplicate, Scopes, Symbol, SymbolId, SymbolKind, VariableInfo, VariableRole};
 pub use requirements::{Requirements, requires};
 pub use retarget::{NewVersion, Retarget, retarget, unify_headers};

@@ -15,7 +15,7 @@ use crate::{Checker, codes, faults};
 
 /// One pass over a module.
 pub(crate) struct Pass<'m> {
-    /// The module, or a part of it. The first part has the header, and is also the one at the end.
+    /// The module, or a part of it. At the end of the parts, this is the header alone.
     pub module: &'m Module,
     extent: Extent,
     pub checker: Checker,

@@ -20,19 +20,8 @@ pub(crate) fn check(text: &str, checker: &Checker) -> (Module, Vec<Diagnostic>) 
     (module, diagnostics)
 }
 
-pub(crate) fn check_parts(
-    text: &str,
-    mut parts: impl Iterator<Item = Option<Module>>,
-    checker: &Checker,
-) -> Option<(Module, Vec<Diagnostic>)> {
-    let first = parts.next()??;
-    let faults = walk::run_in_parts(&first, parts, *checker)?;
-    let diagnostics = all_faults(text, &first, checker, Vec::new(), Some(faults));
-    Some((first, diagnostics))
-}
-
 /// The parser's errors, the faults of the tree if it was checked, and those of the bytes, in order.
-fn all_faults(
+pub(crate) fn all_faults(
     text: &str,
     module: &Module,
     checker: &Checker,

@@ -25,45 +25,81 @@ pub(crate) fn run(module: &Module, checker: Checker, needs: Option<Needs>) -> (V
     })
 }
 
-/// The faults of a module that comes in parts, unless a part is missing or the verdict needs all of them at once.
-pub(crate) fn run_in_parts(
-    first: &Module,
-    rest: impl Iterator<Item = Option<Module>>,
-    checker: Checker,
-) -> Option<Vec<Diagnostic>> {
-    Memory::with(|memory| {
-        let mut walk = Walk::new(first, checker, None, memory);
-        walk.first_part();
-        for part in rest {
-            let part = part?;
-            let mut inner = walk.in_part(&part);
-            inner.items(&part.items);
-            walk = inner.in_part(first);
-        }
-        Some(walk.finish()).filter(|pass| pass.has_verdict()).map(|pass| pass.finish().0)
-    })
+/// A walk between two parts of a module. It borrows neither a part nor the memory of a thread.
+pub(crate) struct Paused(Walk<'static, ()>);
+
+impl Paused {
+    pub fn after_first(part: &Module, checker: Checker) -> Self {
+        Memory::with(|memory| {
+            let mut walk = Walk::new(part, checker, None, memory);
+            walk.first_part();
+            walk.pause()
+        })
+    }
+
+    pub fn through(self, part: &Module) -> Self {
+        Memory::with(|memory| {
+            let mut walk = self.0.in_part(part, memory);
+            walk.items(&part.items);
+            walk.pause()
+        })
+    }
+
+    /// The faults, unless the verdict needs all parts at once.
+    pub fn finish(self, header: &Module) -> Option<Vec<Diagnostic>> {
+        Some(self.0.in_part(header, ()).finish()).filter(|pass| pass.has_verdict()).map(|pass| pass.finish().0)
+    }
 }
 
 fn is_comment(item: &Item) -> bool {
     matches!(item.kind, ItemKind::Trivia(Trivia::Comment(_)))
 }
 
-struct Walk<'m, 't> {
+/// `M` is the [`Memory`] of the thread, while there are instructions to check.
+struct Walk<'m, M> {
     pass: Pass<'m>,
     variables: Variables,
     functions: Functions<'m>,
     calls: Calls,
     debug: DebugInfo,
-    instructions: Instructions<'t>,
+    instructions: Instructions,
+    memory: M,
 }
 
-impl<'m, 't> Walk<'m, 't> {
+impl<'m, M> Walk<'m, M> {
+    fn in_part<Other>(self, part: &Module, memory: Other) -> Walk<'_, Other> {
+        let Self { pass, variables, functions, calls, debug, instructions, memory: _ } = self;
+        Walk { pass: pass.in_part(part), variables, functions: functions.detach(), calls, debug, instructions, memory }
+    }
+
+    fn pause(self) -> Paused {
+        static NO_PART: Module = Module { items: Vec::new(), source: None };
+        Paused(self.in_part(&NO_PART, ()))
+    }
+
+    /// Applies the rules that wait for the end of the module.
+    fn finish(&mut self) -> &mut Pass<'m> {
+        let Self { pass, variables, functions, calls, debug, instructions, memory: _ } = self;
+        if pass.checker.is_complete {
+            let undefined = functions.undefined_externs().chain(variables.undefined_externs(pass)).collect();
+            unresolved::check(pass, undefined);
+        }
+        variables.finish(pass);
+        functions.finish(pass);
+        debug.finish(pass);
+        calls.finish(pass);
+        instructions.finish(pass);
+        shared_memory::finish(pass);
+        pass
+    }
+}
+
+impl<'m, 't> Walk<'m, &'t mut Memory> {
     /// Inline, since a walk is too large to be moved for nothing.
     #[inline(always)]
     fn new(module: &'m Module, checker: Checker, needs: Option<Needs>, memory: &'t mut Memory) -> Self {
-        let (variables, functions, calls, debug) = Default::default();
-        let (pass, instructions) = (Pass::new(module, checker, needs), Instructions::new(memory));
-        Walk { pass, variables, functions, calls, debug, instructions }
+        let (variables, functions, calls, debug, instructions) = Default::default();
+        Walk { pass: Pass::new(module, checker, needs), variables, functions, calls, debug, instructions, memory }
     }
 
     /// Walks the header and the items after it.
@@ -76,33 +112,12 @@ impl<'m, 't> Walk<'m, 't> {
         self.items(rest);
     }
 
-    fn in_part<'p>(self, part: &'p Module) -> Walk<'p, 't> {
-        let Self { pass, variables, functions, calls, debug, instructions } = self;
-        Walk { pass: pass.in_part(part), variables, functions: functions.detach(), calls, debug, instructions }
-    }
-
     fn items(&mut self, items: &'m [Item]) {
         for item in items.iter().filter(|item| !is_comment(item)) {
             let known = self.pass.diagnostics.len();
             self.item(item);
             self.printable_item(item, known);
         }
-    }
-
-    /// Applies the rules that wait for the end of the module.
-    fn finish(&mut self) -> &mut Pass<'m> {
-        let Self { pass, variables, functions, calls, debug, instructions } = self;
-        if pass.checker.is_complete {
-            let undefined = functions.undefined_externs().chain(variables.undefined_externs(pass)).collect();
-            unresolved::check(pass, undefined);
-        }
-        variables.finish(pass);
-        functions.finish(pass);
-        debug.finish(pass);
-        calls.finish(pass);
-        instructions.finish(pass);
-        shared_memory::finish(pass);
-        pass
     }
 
     /// Any other error in the item, which would be after the first `known` diagnostics, says more.
@@ -160,7 +175,7 @@ impl<'m, 't> Walk<'m, 't> {
     fn statements(&mut self, statements: &'m [Statement]) {
         for statement in statements {
             let is_routine = matches!(statement.kind, StatementKind::Trivia(Trivia::Comment(_)))
-                || self.instructions.is_routine(&self.pass, &self.calls, statement);
+                || self.instructions.is_routine(self.memory, &self.pass, &self.calls, statement);
             if is_routine && !cfg!(debug_assertions) {
                 continue;
             }
@@ -177,7 +192,7 @@ impl<'m, 't> Walk<'m, 't> {
         let known = pass.diagnostics.len();
         match &statement.kind {
             StatementKind::Instruction { instruction, .. } => {
-                self.instructions.check(pass, &mut self.calls, &self.functions, statement, instruction);
+                self.instructions.check(self.memory, pass, &mut self.calls, &self.functions, statement, instruction);
                 if !pass.namesakes.is_empty() {
                     namesakes::check(pass, instruction);
                 }

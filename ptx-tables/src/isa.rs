@@ -63,6 +63,11 @@ impl Isa {
         Some((name, self.instructions[usize::from(*index)]))
     }
 
+    /// Whether there is such an ISA version.
+    pub fn has_version(&self, version: Version) -> bool {
+        self.versions.binary_search(&version).is_ok()
+    }
+
     /// The architecture with this name; `compute_90` means `sm_90`.
     pub fn target(&self, name: &str) -> Option<&'static TargetInfo> {
         let number = name.strip_prefix("sm_").or_else(|| name.strip_prefix("compute_"))?;

@@ -1,6 +1,7 @@
 //! Works through a large module in parts, which keeps its whole tree out of memory and gives each core some.
 
-use std::sync::mpsc::sync_channel;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Condvar, Mutex, PoisonError};
 use std::thread;
 
 use ptx::Module;
@@ -10,40 +11,74 @@ use crate::threads;
 
 /// Small enough for a part's tree to stay in the cache.
 const PART_BYTES: usize = 128 << 10;
-/// More would only wait for the one that gathers, each with a part in memory.
+/// More would only wait for their turn, each with a part in memory.
 const MOST_WORKERS: usize = 8;
 
-/// What each part gives, in order. A part that does not parse gives `None`.
-pub type Results<'a, T> = &'a mut dyn Iterator<Item = Option<T>>;
-
-/// Runs `each` on the parts of a text, and `gather` on the results. With `None`, the text must be taken whole: it is
-/// small, has a syntax fault, or `gather` says so.
-pub fn gather<T: Send, R>(
+/// Runs `prepare` on the parts of a text, on several threads, and `add`s the results to `total` in order.
+///
+/// A part stays on the thread that parsed it, where it is still in the cache and quick to free.
+///
+/// With `None`, the text must be taken whole: it is small, or has a syntax fault.
+pub fn fold<Part, Total: Send>(
     text: &str,
     options: Options,
-    each: impl Fn(Module) -> T + Sync,
-    gather: impl FnOnce(Results<'_, T>) -> Option<R>,
-) -> Option<R> {
+    prepare: impl Fn(Module) -> Part + Sync,
+    total: Total,
+    add: impl Fn(&mut Total, &mut Part) + Sync,
+) -> Option<Total> {
     let parts = Some(options.parts(text, PART_BYTES)).filter(|parts| parts.count() > 1)?;
-    let result = |index| parts.parse(index).map(&each);
-    let workers = threads::for_one_job(parts.count().min(MOST_WORKERS));
+    let (turns, taken) = (Turns { state: Mutex::new(Some((0, total))), changed: Condvar::new() }, AtomicUsize::new(0));
+    let work = || {
+        let unfinished = GiveUp(&turns);
+        while let index = taken.fetch_add(1, Ordering::Relaxed)
+            && index < parts.count()
+        {
+            let mut part = prepare(parts.parse(index)?);
+            turns.take(index, |total| add(total, &mut part))?;
+        }
+        std::mem::forget(unfinished);
+        Some(())
+    };
     allow_huge_pages(false);
-    let gathered = thread::scope(|scope| {
-        let start = |first: usize| {
-            let (sender, receiver) = sync_channel(1);
-            let (mut own, result) = ((first..parts.count()).step_by(workers), &result);
-            let work = move || own.try_for_each(|index| sender.send(result(index)).ok());
-            thread::Builder::new().spawn_scoped(scope, work).ok().map(|_| receiver)
-        };
-        let receivers: Vec<_> = (0..workers).map(|first| (workers > 1).then(|| start(first))?).collect();
-        // The share of a thread that did not start falls to this one.
-        gather(&mut (0..parts.count()).map(|index| match &receivers[index % workers] {
-            Some(receiver) => receiver.recv().ok()?,
-            None => result(index),
-        }))
+    thread::scope(|scope| {
+        for _ in 1..threads::for_one_job(parts.count().min(MOST_WORKERS)) {
+            // The share of a thread that does not start falls to the others.
+            _ = thread::Builder::new().spawn_scoped(scope, work);
+        }
+        work()
     });
     allow_huge_pages(true);
-    gathered
+    turns.state.into_inner().ok()?.map(|(_, total)| total)
+}
+
+/// Lets threads change a total in the order of their parts.
+struct Turns<Total> {
+    /// The part whose turn it is, and the total so far; `None` once a thread has given up.
+    state: Mutex<Option<(usize, Total)>>,
+    changed: Condvar,
+}
+
+impl<Total> Turns<Total> {
+    fn take(&self, index: usize, change: impl FnOnce(&mut Total)) -> Option<()> {
+        let is_too_early = |state: &mut Option<(usize, Total)>| state.as_ref().is_some_and(|state| state.0 != index);
+        let mut state = self.changed.wait_while(self.state.lock().ok()?, is_too_early).ok()?;
+        let (next, total) = state.as_mut()?;
+        change(total);
+        *next += 1;
+        drop(state);
+        self.changed.notify_all();
+        Some(())
+    }
+}
+
+/// Frees the waiting threads when one stops early, for whatever reason.
+struct GiveUp<'a, Total>(&'a Turns<Total>);
+
+impl<Total> Drop for GiveUp<'_, Total> {
+    fn drop(&mut self) {
+        *self.0.state.lock().unwrap_or_else(PoisonError::into_inner) = None;
+        self.0.changed.notify_all();
+    }
 }
 
 /// Huge pages make a whole tree much quicker to build. Where memory is reused, they would only double it.

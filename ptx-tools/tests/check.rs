@@ -122,6 +122,18 @@ fn retarget_changes_only_the_bytes_of_the_header() {
 }
 
 #[test]
+fn a_target_goes_with_its_only_option() {
+    for (before, after) in [
+        (".target debug\n.address_size 64\n\n", ".address_size 64\n\n"),
+        (".target debug\n\n", "\n"),
+        (".target debug\n// A kernel.\n  ", "// A kernel.\n  "),
+    ] {
+        let module = |middle| format!(".version 8.0\n.target sm_80\n{middle}.entry k() {{ ret; }}\n");
+        assert_eq!(run(&["retarget", "-", "--drop-debug"], &module(before)), (0, module(after), String::new()));
+    }
+}
+
+#[test]
 fn changed_results_are_refused_unless_allowed() {
     let module = ".version 6.0 .target sm_61 .entry k() { .reg .b32 r; ld.volatile.shared.u32 r, [r]; }";
     let (status, _, messages) = run(&["retarget", "-", "--target", "sm_90"], module);

@@ -2,6 +2,8 @@
 
 mod common;
 
+use std::process::Command;
+
 use common::run;
 use serde_json::Value;
 
@@ -55,6 +57,26 @@ fn check_finds_what_the_library_does() {
         assert_eq!((&found["message"], &found["line"]), (&(*expected[0].message).into(), &line(&expected[0]).into()));
     }
     assert_eq!(run(&["check", "-"], &library("\n", "")), (0, String::new(), String::new()));
+}
+
+#[test]
+fn the_number_of_threads_makes_no_difference() {
+    let sound = library("\n", "");
+    let with_fault_in = |kernel: usize, fault: &str| sound.replace(&format!("// k{kernel}\n"), fault);
+    let faulty =
+        [0, KERNELS / 2, KERNELS - 1].map(|kernel| [".bad\n", ".func f0();\n"].map(|it| with_fault_in(kernel, it)));
+    let file = tempfile::NamedTempFile::new().unwrap();
+    for text in faulty.iter().flatten().chain([&sound]) {
+        std::fs::write(&file, text).unwrap();
+        for command in ["check", "fmt", "info"] {
+            let [alone, shared] = ["1", "8"].map(|threads| {
+                let mut program = Command::new(env!("CARGO_BIN_EXE_ptx-tools"));
+                program.env("RAYON_NUM_THREADS", threads).arg(command).arg(file.path()).output().unwrap()
+            });
+            assert!(alone == shared, "{command}");
+            assert!(command != "check" || alone.status.success() == (*text == sound));
+        }
+    }
 }
 
 #[test]

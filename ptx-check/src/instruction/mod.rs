@@ -36,24 +36,24 @@ impl Memory {
     /// Lends out this thread's memory.
     pub fn with<T>(check: impl FnOnce(&mut Self) -> T) -> T {
         thread_local!(static MEMORY: RefCell<Memory> = RefCell::default());
-        MEMORY.with_borrow_mut(check)
+        MEMORY.with_borrow_mut(|memory| {
+            let result = check(memory);
+            memory.signatures.trim();
+            result
+        })
     }
 }
 
 /// Checks the instructions of one module.
-pub(crate) struct Instructions<'t> {
-    memory: &'t mut Memory,
+#[derive(Default)]
+pub(crate) struct Instructions {
     setting: Setting,
     /// [`Setting::key`].
     key: u64,
     uniformity: Uniformity,
 }
 
-impl<'t> Instructions<'t> {
-    pub fn new(memory: &'t mut Memory) -> Self {
-        Self { memory, setting: Setting::default(), key: 0, uniformity: Uniformity::default() }
-    }
-
+impl Instructions {
     pub fn enter_function(&mut self, pass: &Pass) {
         self.uniformity.chosen.clear();
         self.update_setting(pass);
@@ -67,9 +67,9 @@ impl<'t> Instructions<'t> {
 
     /// Whether the statement is like one that has passed, and [`Self::check`] would find nothing to note in it.
     #[inline(always)]
-    pub fn is_routine(&self, pass: &Pass, calls: &Calls, statement: &Statement) -> bool {
+    pub fn is_routine(&self, memory: &Memory, pass: &Pass, calls: &Calls, statement: &Statement) -> bool {
         let StatementKind::Instruction { guard, instruction } = &statement.kind else { return false };
-        let is_known = |shape: Shape| self.memory.passed.contains(&shape) && !may_name_shared(pass, Some(&shape));
+        let is_known = |shape: Shape| memory.passed.contains(&shape) && !may_name_shared(pass, Some(&shape));
         guard.as_ref().is_none_or(|guard| is_predicate(pass, &guard.predicate))
             && statement.dropped_modifier().is_none()
             && pass.namesakes.is_empty()
@@ -86,6 +86,7 @@ impl<'t> Instructions<'t> {
     #[inline(never)]
     pub fn check(
         &mut self,
+        memory: &mut Memory,
         pass: &mut Pass,
         calls: &mut Calls,
         functions: &Functions,
@@ -100,14 +101,14 @@ impl<'t> Instructions<'t> {
         if may_name_shared(pass, shape.as_ref()) {
             shared_memory::note_operands(pass, instruction);
         }
-        let has_passed = shape.as_ref().is_some_and(|shape| self.memory.passed.contains(shape));
+        let has_passed = shape.as_ref().is_some_and(|shape| memory.passed.contains(shape));
         if has_passed && !cfg!(debug_assertions) {
             return;
         }
 
         debug_assert_eq!(self.key, setting_of(pass).key(), "the setting is out of date");
         let (setting, uniformity) = (&self.setting, &mut self.uniformity);
-        let signature = self.memory.signatures.of(instruction);
+        let signature = memory.signatures.of(instruction);
         let fields = &instruction.operand_fields();
         let known = pass.diagnostics.len();
         let mut is_plain =
@@ -119,7 +120,7 @@ impl<'t> Instructions<'t> {
         }
         debug_assert!(is_plain || !has_passed, "the memo passes `{instruction}`, but the full check has more to say");
         match shape.filter(|_| is_plain) {
-            Some(shape) => self.memory.passed.insert(shape),
+            Some(shape) => memory.passed.insert(shape),
             None => self.update_setting(pass),
         }
     }
@@ -133,7 +134,6 @@ impl<'t> Instructions<'t> {
     }
 
     pub fn finish(&mut self, pass: &mut Pass) {
-        self.memory.signatures.trim();
         // ptxas finds this only once all else is sound, and a faulty instruction may have made the choice.
         if !pass.diagnostics.iter().any(Diagnostic::is_error) && !pass.undeclared.has_excuses() {
             pass.diagnostics.extend(self.uniformity.first_departure.take());

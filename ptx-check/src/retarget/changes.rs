@@ -65,6 +65,9 @@ impl Sensitive {
         let messages =
             self.0.iter().filter_map(|(key, (mnemonic, all))| Some((key, message(mnemonic, all, old, new)?)));
         let messages: FxHashMap<_, _> = messages.collect();
+        if messages.is_empty() && old.target == new.target {
+            return Vec::new();
+        }
         let errors = all_statements(module).filter_map(|statement| {
             let message = match &statement.kind {
                 StatementKind::Instruction { instruction, .. } => {

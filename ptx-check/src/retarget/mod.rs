@@ -4,7 +4,7 @@ mod changes;
 mod unify;
 
 use ptx_ast::tables::{Release, TargetInfo};
-use ptx_ast::{Diagnostic, ISA, ItemKind, Module, Origin, TargetEntry, Version, features};
+use ptx_ast::{Diagnostic, ISA, Item, ItemKind, Module, Origin, TargetEntry, Version, features};
 use rustc_hash::FxHashSet;
 
 use self::changes::{Sensitive, has};
@@ -61,10 +61,7 @@ impl Retarget<'_> {
         let header = module.items[..module.header().count()].to_vec();
         let outcome = self.rewrite(module);
         if outcome.is_err() {
-            module.items.splice(..header.len(), header);
-        } else {
-            // A `.target` may have had nothing but an option that is gone.
-            module.items.retain(|item| !matches!(&item.kind, ItemKind::Target(target) if target.entries.is_empty()));
+            module.items.splice(..module.header().count(), header);
         }
         outcome
     }
@@ -84,6 +81,7 @@ impl Retarget<'_> {
         if self.drop_debug {
             for_each_target(module, |entries| entries.retain(|entry| *entry != TargetEntry::Debug));
         }
+        drop_empty_targets(module);
         let sensitive = Sensitive::find(module);
         let version = self.choose_version(module, |new| old.is_none_or(|old| !sensitive.any_changes(old, new)));
         set_version(module, version);
@@ -148,6 +146,12 @@ fn for_each_target(module: &mut Module, edit: impl Fn(&mut Vec<TargetEntry>)) {
             edit(&mut target.entries);
         }
     }
+}
+
+/// A `.target` may have had nothing but an option that is gone.
+fn drop_empty_targets(module: &mut Module) {
+    let is_empty = |item: &mut Item| matches!(&item.kind, ItemKind::Target(target) if target.entries.is_empty());
+    module.items.extract_if(..module.header().count(), is_empty).for_each(drop);
 }
 
 fn set_architecture(module: &mut Module, name: &str, target: &'static TargetInfo) {

@@ -28,9 +28,10 @@ pub fn run(args: &Args) -> Status {
     let mut checker = Checker::default();
     (checker.cuda, checker.architecture, checker.is_complete) = (args.cuda, args.arch, args.complete);
     args.modules.run(|text| {
+        let in_parts =
+            parts::fold(text, Options::default(), |part| part, checker.in_parts(), |all, part| all.add(part));
         let (module, diagnostics) =
-            parts::gather(text, Options::default(), |part| part, |parts| checker.check_parts(text, parts))
-                .unwrap_or_else(|| checker.check_text(text));
+            in_parts.and_then(|all| all.finish(text)).unwrap_or_else(|| checker.check_text(text));
         Verdict { has_faults: diagnostics.iter().any(Diagnostic::is_error), module, diagnostics }
     })
 }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use ptx::parser::Options;
 use ptx::unparser::Printer;
 
 use crate::input::Input;
@@ -41,8 +42,7 @@ pub fn run(args: &Args) -> Status {
 fn format(input: &Input, args: &Args) -> Result<Outcome, Outcome> {
     let (options, mut printer) = (args.parsing.options(), Printer::default());
     printer.strip_comments = args.strip_comments;
-    let in_parts = || parts::gather(&input.text, options, |part| printer.print(&part), |texts| join(texts, input));
-    let text = match (!args.renumber).then(in_parts).flatten() {
+    let text = match (!args.renumber).then(|| print_in_parts(&input.text, options, printer)).flatten() {
         Some(text) => text,
         None => {
             let mut module = args.parsing.parse(input)?;
@@ -60,14 +60,12 @@ fn format(input: &Input, args: &Args) -> Result<Outcome, Outcome> {
     }
 }
 
-/// Each part but the last ends with a definition, which a blank line follows.
-fn join(texts: parts::Results<'_, String>, input: &Input) -> Option<String> {
+fn print_in_parts(text: &str, options: Options, printer: Printer) -> Option<String> {
     // Room that is never written costs nothing, and growing would hold the text twice.
-    let mut whole = String::with_capacity(input.text.len() + input.text.len() / 2);
-    for text in texts {
-        whole.extend([if whole.is_empty() { "" } else { "\n" }, &text?]);
-    }
-    Some(whole)
+    let whole = String::with_capacity(text.len() + text.len() / 2);
+    // Each part but the last ends with a definition, which a blank line follows.
+    let append = |whole: &mut String, part: &mut String| whole.extend([if whole.is_empty() { "" } else { "\n" }, part]);
+    parts::fold(text, options, |part| printer.print(&part), whole, append)
 }
 
 fn write(input: &Input, path: &Path, text: &str) -> Result<Outcome, Outcome> {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use ptx::analysis::print_preserving;
 use ptx::ast::ISA;
 use ptx::ast::tables::{Release, TargetInfo};
-use ptx::{NewVersion, Retarget, Version, codes};
+use ptx::{Module, NewVersion, Retarget, Version, codes};
 
 use crate::output::{Outcome, Status, for_one_module};
 
@@ -35,7 +35,7 @@ pub struct Args {
 pub fn version(text: &str) -> Result<NewVersion, String> {
     match text.parse::<Version>() {
         _ if text == "min" => Ok(NewVersion::Lowest),
-        Ok(version) if ISA.versions.contains(&version) => Ok(NewVersion::Exactly(version)),
+        Ok(version) if ISA.has_version(version) => Ok(NewVersion::Exactly(version)),
         Ok(version) => Err(format!("there is no PTX ISA {version}")),
         Err(error) => Err(format!("{error}, or `min`")),
     }
@@ -70,7 +70,7 @@ pub fn run(args: &Args) -> Status {
         let mut module = input.parse()?;
         match change.apply(&mut module) {
             Ok(faults) => {
-                let text = input.with_own_bytes(print_preserving(&module, &input.text));
+                let text = input.with_own_bytes(with_header_of(&module, &input.text));
                 Ok(Outcome { messages: input.note_faults(&module, &faults), ..Outcome::text(text) })
             }
             Err(obstacles) => {
@@ -82,4 +82,11 @@ pub fn run(args: &Args) -> Status {
             }
         }
     })
+}
+
+/// The text with the module's header. Preserving the whole module would parse all of it again.
+fn with_header_of(module: &Module, text: &str) -> String {
+    let (header, rest) = module.items.split_at(module.header().count());
+    let cut = rest.first().and_then(|item| item.origin().span()).map_or(text.len(), |span| span.range().start);
+    print_preserving(&Module { items: header.to_vec(), source: module.source }, &text[..cut]) + &text[cut..]
 }

@@ -54,7 +54,8 @@ pub fn architecture(name: &str) -> Result<&'static TargetInfo, String> {
 pub fn run(args: &Args) -> Status {
     for_each_module(&args.files, |input, is_alone| {
         let input = input?;
-        let outline = match parts::gather(&input.text, args.parsing.options(), Outline::of_part, Outline::join) {
+        let (options, empty) = (args.parsing.options(), Outline::default());
+        let outline = match parts::fold(&input.text, options, Outline::of_part, empty, Outline::append) {
             Some(outline) => outline,
             None => Outline::of_whole(args.parsing.parse(&input)?),
         };

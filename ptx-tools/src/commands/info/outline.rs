@@ -7,8 +7,7 @@ use ptx::Module;
 use ptx::analysis::{count_opcodes, keep_outline};
 use ptx::ast::{Function, Name};
 
-use crate::parts::Results;
-
+#[derive(Default)]
 pub struct Outline {
     /// It may lack the instructions that make no difference.
     pub module: Module,
@@ -31,14 +30,10 @@ impl Outline {
         outline
     }
 
-    pub fn join(parts: Results<'_, Self>) -> Option<Self> {
-        let mut whole = parts.next()??;
-        for part in parts {
-            let Self { module, counts } = part?;
-            whole.module.items.extend(module.items);
-            whole.counts.extend(counts);
-        }
-        Some(whole)
+    pub fn append(&mut self, part: &mut Self) {
+        self.module.source = part.module.source;
+        self.module.items.append(&mut part.module.items);
+        self.counts.extend(part.counts.drain());
     }
 
     /// The commonest first, and then by name.

@@ -133,7 +133,9 @@ fn compare_parts(text: &str, whole: &ptx::Module) -> Option<Result<(), String>> 
 
     let has_same_tree = parts.iter().flat_map(|part| &part.items).eq(&whole.items);
     let has_same_text = parts.iter().map(ptx::print).collect::<Vec<_>>().join("\n") == ptx::print(whole);
-    let verdict = ptx::Checker::default().check_parts(text, parts.iter().cloned().map(Some));
+    let mut checker = ptx::Checker::default().in_parts();
+    parts.iter().for_each(|part| checker.add(part));
+    let verdict = checker.finish(text);
     let has_same_faults = verdict.is_none_or(|(_, faults)| messages(faults) == messages(ptx::check_text(text).1));
     parts.iter_mut().for_each(keep_outline);
     let outline = ptx::Module { items: parts.into_iter().flat_map(|part| part.items).collect(), source: None };
