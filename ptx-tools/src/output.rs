@@ -1,7 +1,7 @@
 //! Runs a command on its files and writes the results in order.
 
 use std::collections::VecDeque;
-use std::io::{self, Write};
+use std::io::{self, BufWriter, StdoutLock, Write};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -13,6 +13,8 @@ use crate::{folders, threads};
 
 /// How many jobs are looked for ahead of the work. Each may keep a file open.
 const JOBS_AHEAD: usize = 128;
+/// As much as a pipe holds.
+const OUTPUT_BUFFER: usize = 64 << 10;
 
 /// The exit status. Over several files, the worst counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,15 +29,19 @@ pub enum Status {
 }
 
 /// What a command has to say about one file.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Outcome {
     /// For standard output.
     pub text: Vec<u8>,
+    /// What follows there, and is too large to be held.
+    pub streams: Vec<Box<Stream>>,
     /// For standard error.
     pub messages: String,
     /// The exit status.
     pub status: Status,
 }
+
+pub type Stream = dyn FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()> + Send;
 
 impl Outcome {
     /// A result for standard output.
@@ -43,14 +49,20 @@ impl Outcome {
         Self { text: text.into(), ..Self::default() }
     }
 
+    /// A result that is made while it is written to standard output.
+    pub fn stream(write: impl FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()> + Send + 'static) -> Self {
+        Self { streams: vec![Box::new(write)], ..Self::default() }
+    }
+
     /// One error for standard error.
     pub fn error(status: Status, message: impl std::fmt::Display) -> Self {
-        Self { text: Vec::new(), messages: format!("error: {message}\n"), status }
+        Self { messages: format!("error: {message}\n"), status, ..Self::default() }
     }
 
     /// Appends another outcome. The worse status counts.
     pub fn add(&mut self, other: Self) {
         self.text.extend(other.text);
+        self.streams.extend(other.streams);
         self.messages += &other.messages;
         self.status = self.status.max(other.status);
     }
@@ -64,8 +76,10 @@ impl Outcome {
     fn write(self) -> Result<Status, Status> {
         // There is nowhere to report a failure of standard error.
         let _ = anstream::stderr().write_all(self.messages.as_bytes());
-        let mut stdout = io::stdout().lock();
-        match stdout.write_all(&self.text).and_then(|()| stdout.flush()) {
+        let mut stdout = BufWriter::with_capacity(OUTPUT_BUFFER, io::stdout().lock());
+        let written = stdout.write_all(&self.text);
+        let written = written.and_then(|()| self.streams.into_iter().try_for_each(|stream| stream(&mut stdout)));
+        match written.and_then(|()| stdout.flush()) {
             Ok(()) => Ok(self.status),
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Err(self.status),
             Err(error) => {

@@ -1,5 +1,7 @@
 //! `ptx-tools dump`.
 
+use std::io::Write;
+
 use super::one_module::OneModule;
 use crate::output::{Outcome, Status};
 
@@ -13,8 +15,15 @@ pub struct Args {
 }
 
 pub fn run(args: &Args) -> Status {
-    args.module.print(|_, module| {
-        let json = if args.pretty { serde_json::to_string_pretty(module) } else { serde_json::to_string(module) };
-        Ok(json.map_err(|error| Outcome::error(Status::Failed, error))? + "\n")
+    let is_pretty = args.pretty;
+    args.module.run(|_, module| {
+        // The JSON is several times as large as the text.
+        Ok(Outcome::stream(move |out| {
+            match is_pretty {
+                true => serde_json::to_writer_pretty(&mut *out, &module)?,
+                false => serde_json::to_writer(&mut *out, &module)?,
+            }
+            out.write_all(b"\n")
+        }))
     })
 }

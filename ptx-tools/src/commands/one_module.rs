@@ -21,7 +21,12 @@ pub struct OneModule {
 impl OneModule {
     /// Parses the module, and prints the text that `command` makes of it.
     pub fn print(&self, command: impl Fn(&Input, &Module) -> Result<String, Outcome> + Sync) -> Status {
-        for_one_module(&self.file, |input| command(input, &self.parsing.parse(input)?).map(Outcome::text))
+        self.run(|input, module| command(input, &module).map(Outcome::text))
+    }
+
+    /// Parses the module, and hands it to `command`.
+    pub fn run(&self, command: impl Fn(&Input, Module) -> Result<Outcome, Outcome> + Sync) -> Status {
+        for_one_module(&self.file, |input| command(input, self.parsing.parse(input)?))
     }
 }
 
