@@ -108,13 +108,17 @@ impl<S: Sink> Writer<S> {
             }
             SectionEntry::Difference(ty, names) => {
                 self.start_row(*ty, spacing);
-                self.name(&names[0]);
-                self.punct("-");
-                self.name(&names[1]);
+                self.difference(names);
             }
             // Without its section, it has no name to write.
             SectionEntry::DwarfHead(_) => {}
         }
+    }
+
+    fn difference(&mut self, [end, start]: &[Name; 2]) {
+        self.name(end);
+        self.punct("-");
+        self.name(start);
     }
 
     fn dwarf_lines(&mut self, section: &Section) {
@@ -160,7 +164,11 @@ impl<S: Sink> Writer<S> {
                     self.name(name);
                     self.offset(offset.map(Into::into).as_ref());
                 }
-                other => {
+                SectionEntry::Difference(ty, names) => {
+                    start(self, assembler_type(*ty), spacing);
+                    self.difference(names);
+                }
+                other @ (SectionEntry::Label(_) | SectionEntry::Trivia(_)) => {
                     is_first.set(false);
                     self.section_entry(other, spacing);
                 }

@@ -65,3 +65,11 @@ fn unknown_instructions_print_like_known_ones() {
 fn words_that_would_join_stay_apart() {
     assert!(formatted(".func f() { mov.b32 d, mul .lo; }").contains("mul .lo"));
 }
+
+#[test]
+fn every_kind_of_row_keeps_its_dwarf_mark() {
+    for row in [".byte 1, 2", ".4byte -1, 0x10", ".quad a", ".quad a+4", ".quad a-b"] {
+        let text = format!("@@DWARF {row}\n@@DWARF {row}\n");
+        assert_eq!(formatted(&text), text);
+    }
+}
