@@ -10,7 +10,7 @@ use ptx::{Diagnostic, Module, Report};
 fn cases(folder: &str) -> Vec<(String, String)> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/cases").join(folder);
     let read = |entry: fs::DirEntry| {
-        let text = String::from_utf8_lossy(&fs::read(entry.path()).unwrap()).into_owned();
+        let text = String::from_utf8_lossy_owned(fs::read(entry.path()).unwrap());
         (entry.file_name().into_string().unwrap(), text)
     };
     let mut cases: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| read(entry.unwrap())).collect();

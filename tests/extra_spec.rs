@@ -30,7 +30,7 @@ fn an_invented_instruction_needs_no_fork() {
         let mut cargo = Command::new(env!("CARGO"));
         cargo.args(["run", "--offline", "--quiet", "--target-dir", "target"]).current_dir(&project);
         let output = cargo.env("PTX_EXTRA_SPEC", &extra).output().unwrap();
-        (output.status.success(), String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned())
+        (output.status.success(), String::from_utf8_lossy_owned([output.stdout, output.stderr].concat()))
     };
     assert_eq!(run(), (true, "done\n".into()));
 

@@ -1,5 +1,7 @@
 //! `ptx::link`.
 
+use std::assert_matches;
+
 use ptx::{Module, check, codes, link, link_with_warnings, parse};
 
 const HEADER: &str = ".version 8.0 .target sm_80 .address_size 64";
@@ -100,7 +102,7 @@ fn private_names_that_clash_get_a_number() {
 fn a_kernel_that_is_renamed_gets_a_warning() {
     let linked = link_with_warnings([".entry k() {}"; 2].map(module)).unwrap();
     assert_eq!(linked.module, module(".entry k() {} .entry k_2() {}"));
-    assert!(matches!(&linked.warnings[..], [only] if only.module == 1 && only.diagnostic.message.contains("`k`")));
+    assert_matches!(&linked.warnings[..], [only] if only.module == 1 && only.diagnostic.message.contains("`k`"));
 }
 
 #[test]

@@ -49,7 +49,7 @@ fn producer_folders() -> Vec<PathBuf> {
 
 fn read(path: PathBuf) -> Result<Sample> {
     let bytes = fs::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(Sample { name: file_name(&path), text: String::from_utf8_lossy(&bytes).into_owned(), path })
+    Ok(Sample { name: file_name(&path), text: String::from_utf8_lossy_owned(bytes), path })
 }
 
 /// Reads these files. With none: the project's small kernels, and the corpus's `bench_*` files.

@@ -111,13 +111,9 @@ impl<'a> Report<'a> {
         const SEARCHED: usize = 1 << 12;
         let range = origin.span().filter(|span| Some(span.source) == self.source)?.range();
         self.text.get(range.clone())?;
-        let text = &self.text[range.start..self.boundary_before(range.end.min(range.start + SEARCHED))];
+        let text = &self.text[range.start..self.text.floor_char_boundary(range.end.min(range.start + SEARCHED))];
         let found = focused.and_then(|diagnostic| diagnostic.focus_in(text));
         Some(found.map_or(range.clone(), |found| range.start + found.start..range.start + found.end))
-    }
-
-    fn boundary_before(&self, offset: usize) -> usize {
-        (0..=offset.min(self.text.len())).rfind(|&offset| self.text.is_char_boundary(offset)).unwrap_or(0)
     }
 
     /// Adds the line on which `range` starts, cut to the part around it.
@@ -129,8 +125,8 @@ impl<'a> Report<'a> {
         label: Option<&'g str>,
     ) -> Group<'g> {
         let (line, line_start) = self.line_at(range.start);
-        let start = line_start.max(self.boundary_before(range.start.saturating_sub(CONTEXT)));
-        let ahead = &self.text[range.start..self.boundary_before(range.start + 2 * CONTEXT)];
+        let start = line_start.max(self.text.floor_char_boundary(range.start.saturating_sub(CONTEXT)));
+        let ahead = &self.text[range.start..self.text.floor_char_boundary(range.start + 2 * CONTEXT)];
         let end = range.start + ahead.lines().next().map_or(0, str::len);
         let annotation: Annotation<'_> = kind.span(range.start - start..range.end.min(end) - start).label(label);
         let snippet = Snippet::source(&self.text[start..end]).line_start(line + 1).annotation(annotation);

@@ -1,5 +1,6 @@
 //! Names and strings. None of them can hold text that would break out of its place when printed.
 
+use core::fmt::NumBuffer;
 use std::fmt::{self, Write};
 use std::hash::{Hash, Hasher};
 
@@ -111,8 +112,8 @@ impl Name {
     /// The member of a range that has this name as its prefix: `%r7` for `%r`.
     #[inline]
     pub fn with_number(&self, number: u32) -> Self {
-        let mut digits = itoa::Buffer::new();
-        let digits = digits.format(number);
+        let mut digits = NumBuffer::new();
+        let digits = number.format_into(&mut digits);
         match self.padded() {
             Some((&(mut bytes), length)) if length + digits.len() <= Self::INLINE => {
                 bytes[length..].iter_mut().zip(digits.bytes()).for_each(|(byte, digit)| *byte = digit);

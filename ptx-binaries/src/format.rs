@@ -49,7 +49,7 @@ impl Format {
 fn is_cubin(elf: &[u8]) -> bool {
     const CUDA_ABIS: [u8; 2] = [0x33, 0x41];
     match elf.get(18..20) {
-        Some(machine) => machine == EM_CUDA.to_le_bytes(),
+        Some(machine) => machine == EM_CUDA.0.to_le_bytes(),
         None => elf.get(7).is_some_and(|abi| CUDA_ABIS.contains(abi)),
     }
 }

@@ -18,12 +18,11 @@ enum Marker<'l> {
 impl<'l> Marker<'l> {
     fn of(line: &'l [u8]) -> Option<Self> {
         let line = trimmed(line);
-        let between = |start: &[u8], end: &[u8]| line.strip_prefix(start)?.strip_suffix(end);
-        if let Some(kind) = between(b"Fatbin ", b" code:") {
+        if let Some(kind) = line.strip_circumfix(b"Fatbin ", b" code:") {
             Some(Self::Heading { is_ptx: kind == b"ptx" || kind == b"relocatable ptx" })
         } else {
             // The path of the archive comes first.
-            between(b"member ", b":")?.rsplit(|&byte| byte == b':').next().map(Self::Member)
+            line.strip_circumfix(b"member ", b":")?.rsplit(|&byte| byte == b':').next().map(Self::Member)
         }
     }
 }

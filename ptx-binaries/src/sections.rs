@@ -83,7 +83,7 @@ fn elf<'d, Header: FileHeader<Endian = Endianness>>(data: impl ReadRef<'d>) -> o
 
 fn coff<'d, Header: CoffHeader>(data: impl ReadRef<'d>, mut offset: u64) -> object::Result<Sections> {
     let (header, mut found) = (Header::parse(data, &mut offset)?, Sections::default());
-    let symbols = u64::from(header.number_of_symbols()) * size_of::<Header::ImageSymbolBytes>() as u64;
+    let symbols = u64::from(header.number_of_symbols()) * size_of::<Header::SymbolBytes>() as u64;
     let long_names = u64::from(header.pointer_to_symbol_table()) + symbols;
     for section in header.sections(data, offset)?.iter() {
         let name = match section.name_offset()? {

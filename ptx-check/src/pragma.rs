@@ -93,7 +93,7 @@ fn unknown(pass: &mut Pass, text: &str, place: Place) {
 
 /// An integer as C spells it, without a suffix. One that is too large gives the largest.
 fn integer(text: &str) -> Option<i128> {
-    let (radix, digits) = match text.strip_prefix(['+', '-']).unwrap_or(text).as_bytes() {
+    let (radix, digits) = match text.trim_prefix(['+', '-']).as_bytes() {
         [b'0', b'x' | b'X', digits @ ..] => (16, digits),
         digits @ [b'0', ..] => (8, digits),
         digits => (10, digits),

@@ -103,7 +103,7 @@ fn tokenize(template: &str) -> Result<Vec<Token<'_>>> {
     let (mut tokens, mut rest) = (Vec::new(), template.trim_start());
     while let Some(first) = rest.chars().next() {
         let start = template.len() - rest.len();
-        let (kind, length) = match rest.strip_prefix('.').unwrap_or(rest).strip_prefix('#') {
+        let (kind, length) = match rest.trim_prefix('.').strip_prefix('#') {
             Some(after) => (None, rest.len() - after.len() + hole_length(after, first == '#', start)?),
             None if first.is_ascii_graphic() => first_token(rest),
             None => (None, first.len_utf8()),

@@ -86,7 +86,7 @@ fn trace(verdicts: &[(Header, bool)]) -> Option<Boundaries> {
     let mut all = Vec::new();
     for versions in &targets {
         all.push(versions[0].0);
-        all.extend(versions.windows(2).filter(|pair| pair[0].1 != pair[1].1).flat_map(|pair| [pair[0].0, pair[1].0]));
+        all.extend(versions.array_windows().filter(|[old, new]| old.1 != new.1).flat_map(|[old, new]| [old.0, new.0]));
         all.push(versions[versions.len() - 1].0);
     }
     all.dedup();

@@ -191,7 +191,7 @@ impl Ptxas {
                 Exit::TimedOut
             }
         };
-        let output = String::from_utf8_lossy(&fs::read(file("log"))?).into_owned();
+        let output = String::from_utf8_lossy_owned(fs::read(file("log"))?);
         let cubin = if file("module.cubin").exists() { fs::read(file("module.cubin"))? } else { Vec::new() };
         Ok(Run { exit, errors: output.lines().filter_map(Message::parse).collect(), output, cubin })
     }

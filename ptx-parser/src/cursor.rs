@@ -56,10 +56,10 @@ pub(crate) struct PassedName {
 
 /// Pushes what `make` gives. Knowing that there is room lets the compiler build the value in its place.
 #[inline(always)]
-pub(crate) fn push_with<T>(list: &mut Vec<T>, make: impl FnOnce() -> T) {
+pub(crate) fn push_with<T>(list: &mut Vec<T>, make: impl FnOnce() -> T) -> &mut T {
     list.reserve(1);
     assert!(list.len() < list.capacity());
-    list.push(make());
+    list.push_mut(make())
 }
 
 impl<'a> Parser<'a> {
@@ -216,9 +216,14 @@ impl<'a> Parser<'a> {
 
     /// Appends the node that ends at the cursor. `kind` is made in its place, which saves a large copy.
     #[inline(always)]
-    pub(crate) fn append<K>(&self, list: &mut Vec<Node<K>>, begin: Begin, kind: impl FnOnce(&Self) -> K) {
+    pub(crate) fn append<'l, K>(
+        &self,
+        list: &'l mut Vec<Node<K>>,
+        begin: Begin,
+        kind: impl FnOnce(&Self) -> K,
+    ) -> &'l mut Node<K> {
         let origin = self.since(begin.start);
-        push_with(list, || Node::placed(kind(self), origin, begin.spacing));
+        push_with(list, || Node::placed(kind(self), origin, begin.spacing))
     }
 
     /// Parses something one level deeper.

@@ -136,8 +136,8 @@ impl<'a> Parser<'a> {
         while more {
             let name = self.pass_name().ok_or_else(|| self.expected_name())?;
             let range = self.range()?;
-            push_with(&mut variables, || Variable { range, ..Variable::new(self.name_of(name)) });
-            if let (None, b'[' | b'=', Some(variable)) = (range, self.byte, variables.last_mut()) {
+            let variable = push_with(&mut variables, || Variable { range, ..Variable::new(self.name_of(name)) });
+            if range.is_none() && matches!(self.byte, b'[' | b'=') {
                 self.dimensions_and_initializer(variable)?;
             }
             more = self.eat(b',');

@@ -127,8 +127,8 @@ impl<'a> Parser<'a> {
                     return self.expect(b';');
                 }
                 self.advance_inline(1);
-                self.append(list, begin, |_| StatementKind::Instruction { guard, instruction: Parts::placeholder() });
-                let statement = list.last_mut().expect("it has just been appended");
+                let unfilled = |_: &Self| StatementKind::Instruction { guard, instruction: Parts::placeholder() };
+                let statement = self.append(list, begin, unfilled);
                 if let Some(place) = statement.instruction_mut() {
                     parse(&mut self.workspace.parts, place);
                 }

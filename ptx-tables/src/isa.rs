@@ -79,7 +79,7 @@ impl Isa {
     pub fn targets_in(&self, set: TargetSet) -> impl Iterator<Item = &'static TargetInfo> + use<> {
         let (targets, TargetSet(mut rest)) = (self.targets, set);
         std::iter::from_fn(move || {
-            let lowest = targets.get(rest.trailing_zeros() as usize).filter(|_| rest != 0)?;
+            let lowest = targets.get(rest.lowest_one()? as usize)?;
             rest &= rest - 1;
             Some(lowest)
         })

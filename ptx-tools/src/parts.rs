@@ -1,5 +1,6 @@
 //! Works through a large module in parts, which keeps its whole tree out of memory and gives each core some.
 
+use std::mem::DropGuard;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::thread;
@@ -29,14 +30,15 @@ pub fn fold<Part, Total: Send>(
     let parts = Some(options.parts(text, PART_BYTES)).filter(|parts| parts.count() > 1)?;
     let (turns, taken) = (Turns { state: Mutex::new(Some((0, total))), changed: Condvar::new() }, AtomicUsize::new(0));
     let work = || {
-        let unfinished = GiveUp(&turns);
+        // A thread that stops early, even by a panic, must not leave the others waiting.
+        let unfinished = DropGuard::new(&turns, Turns::give_up);
         while let index = taken.fetch_add(1, Ordering::Relaxed)
             && index < parts.count()
         {
             let mut part = prepare(parts.parse(index)?);
             turns.take(index, |total| add(total, &mut part))?;
         }
-        std::mem::forget(unfinished);
+        DropGuard::dismiss(unfinished);
         Some(())
     };
     allow_huge_pages(false);
@@ -69,15 +71,10 @@ impl<Total> Turns<Total> {
         self.changed.notify_all();
         Some(())
     }
-}
 
-/// Frees the waiting threads when one stops early, for whatever reason.
-struct GiveUp<'a, Total>(&'a Turns<Total>);
-
-impl<Total> Drop for GiveUp<'_, Total> {
-    fn drop(&mut self) {
-        *self.0.state.lock().unwrap_or_else(PoisonError::into_inner) = None;
-        self.0.changed.notify_all();
+    fn give_up(&self) {
+        *self.state.lock().unwrap_or_else(PoisonError::into_inner) = None;
+        self.changed.notify_all();
     }
 }
 

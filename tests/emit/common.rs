@@ -1,5 +1,7 @@
 //! Builds a kernel, and gives its code or its error.
 
+use std::assert_matches;
+
 use ptx::ast::{Name, Origin, Visit};
 use ptx::emit::{FunctionBuilder, ModuleBuilder};
 
@@ -28,7 +30,7 @@ pub fn one_line(text: &str) -> String {
 pub fn refusal_of(module: ModuleBuilder) -> String {
     let error = module.finish().map(|module| ptx::print(&module)).unwrap_err();
     let [diagnostic] = error.diagnostics() else { panic!("there are several errors:\n{error}") };
-    assert!(matches!(diagnostic.origin, Origin::Rust(place) if place.file().starts_with("tests")), "{error}");
+    assert_matches!(diagnostic.origin, Origin::Rust(place) if place.file().starts_with("tests"), "{error}");
     assert!(diagnostic.is_error());
     format!("{}: {}", diagnostic.code, diagnostic.message)
 }

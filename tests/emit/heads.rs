@@ -1,5 +1,7 @@
 //! What follows when a resumed function gets another parameter, result or linkage.
 
+use std::assert_matches;
+
 use ptx::analysis::print_preserving;
 use ptx::ast::Type::U32;
 use ptx::ast::{Linkage, Origin};
@@ -44,8 +46,8 @@ fn a_call_that_lacks_the_argument_is_an_error_at_the_line_that_added_it() {
     let error = module.finish().unwrap_err();
     let [fault] = error.diagnostics() else { panic!("{error}") };
     assert_eq!(fault.message, "`f` has 2 arguments, but the call has 1");
-    assert!(matches!(fault.origin, Origin::Rust(place) if (place.file(), place.line()) == (file!(), line)));
-    assert!(matches!(fault.related, Some((Origin::Text(_), _))));
+    assert_matches!(fault.origin, Origin::Rust(place) if (place.file(), place.line()) == (file!(), line));
+    assert_matches!(fault.related, Some((Origin::Text(_), _)));
 }
 
 #[test]

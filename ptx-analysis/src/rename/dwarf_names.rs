@@ -49,7 +49,7 @@ pub(super) fn pinned(module: &Module, resolved: &Resolved) -> FxHashSet<Binding>
     let index = Index::new(resolved);
     let named = names_in_dwarf(module).into_iter().flat_map(|name| index.candidates(name.as_str(), None));
     let (mut pinned, mut seen) = (named.collect::<FxHashSet<_>>(), FxHashSet::default());
-    let Ok(()) = index.for_each_spelling::<std::convert::Infallible>(module, |spelling| {
+    let Ok(()) = index.for_each_spelling::<!>(module, |spelling| {
         if seen.insert((spelling.function, spelling.number)) {
             pinned.extend(index.registers(spelling));
         }

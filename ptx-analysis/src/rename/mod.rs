@@ -250,7 +250,7 @@ impl Plan {
     fn keep_label_ranges(&self, module: &Module, resolved: &Resolved) -> Result<(), RenameError> {
         for &(id, item) in &resolved.symbols {
             let Some(new) = &self.names[id.index()] else { continue };
-            let (symbol, item) = (&resolved.scopes[id], Some(item).filter(|_| resolved.scopes.depth_of(id) > 0));
+            let (symbol, item) = (&resolved.scopes[id], (resolved.scopes.depth_of(id) > 0).then_some(item));
             let new = if symbol.range.is_some() { new.with_number(0) } else { new.clone() };
             let old = matches!(symbol.kind, SymbolKind::Label).then(|| symbol.name.clone());
             if let Some(name) = old.into_iter().chain([new]).find(|name| resolved.label_ranges.have(item, name)) {

@@ -1,3 +1,4 @@
+use std::assert_matches;
 use std::collections::BTreeSet;
 
 use ptx_analysis::petgraph::algo::dominators;
@@ -42,7 +43,7 @@ fn each_way_to_transfer_control_has_its_edge() {
 fn a_branch_without_a_label_is_an_error() {
     for (body, name) in [("bra in; { in: ret; }", "in"), ("t: .branchtargets L<4000000000>; L0: ret;", "L1")] {
         let error = Cfg::new(&kernel(body)).unwrap_err();
-        assert!(matches!(&error, CfgError::UnknownLabel { name: found, .. } if *found == name), "{error}");
+        assert_matches!(&error, CfgError::UnknownLabel { name: found, .. } if *found == name, "{error}");
     }
 }
 
@@ -53,7 +54,7 @@ fn a_graph_far_larger_than_its_function_is_refused() {
         kernel(&format!("t: .branchtargets L<{count}>; {cases}"))
     };
     assert_eq!(Cfg::new(&dense(200)).unwrap().graph().edge_count(), 200 * 200);
-    assert!(matches!(Cfg::new(&dense(1000)), Err(CfgError::TooLarge { .. })));
+    assert_matches!(Cfg::new(&dense(1000)), Err(CfgError::TooLarge { .. }));
 }
 
 #[test]

@@ -13,7 +13,7 @@ fn edited(body: &str, change: impl Fn(&mut Cursor)) -> String {
             change(cursor);
         }
     });
-    print_preserving(&module, &source).strip_prefix(".entry k()\n{").unwrap().strip_suffix("}\n").unwrap().into()
+    print_preserving(&module, &source).strip_circumfix(".entry k()\n{", "}\n").unwrap().into()
 }
 
 fn trap() -> Vec<Statement> {

@@ -35,7 +35,7 @@ fn kernel(body: &str) -> Function {
 fn accepted_cases() -> Vec<(String, String)> {
     let folder = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/cases/accept")).unwrap();
     let read = |path: std::path::PathBuf| {
-        (path.display().to_string(), String::from_utf8_lossy(&std::fs::read(&path).unwrap()).into_owned())
+        (path.display().to_string(), String::from_utf8_lossy_owned(std::fs::read(&path).unwrap()))
     };
     let mut cases: Vec<_> = folder.map(|entry| read(entry.unwrap().path())).collect();
     assert!(!cases.is_empty());

@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use ptx_analysis::{RenameError, rename, rename_with};
 use ptx_ast::Module;
 
@@ -36,7 +38,7 @@ fn a_member_of_a_range_gets_its_own_declaration() {
     let before = ".entry k() { .reg .b32 %r<4>; mov.b32 %r1, %r01; { .reg .b32 %r1; mov.b32 %r1, %r2; } }";
     let after = ".entry k() { .reg .b32 %r<4>, sum; mov.b32 sum, sum; { .reg .b32 %r1; mov.b32 %r1, %r2; } }";
     assert_eq!(renamed(before, Some("k"), "%r1", "sum"), Ok(module(after)));
-    assert!(matches!(renamed(before, Some("k"), "%r1", "%r3"), Err(RenameError::Conflict { .. })));
+    assert_matches!(renamed(before, Some("k"), "%r1", "%r3"), Err(RenameError::Conflict { .. }));
 }
 
 #[test]
@@ -56,7 +58,7 @@ fn a_change_of_meaning_is_refused() {
     for (old, new) in
         [("a", "b"), ("a", "g"), ("a", "inner"), ("inner", "a"), ("unused", "%tid"), ("a", "%r2"), ("L0", "M")]
     {
-        assert!(matches!(renamed(items, Some("k"), old, new), Err(RenameError::Conflict { .. })), "{old} to {new}");
+        assert_matches!(renamed(items, Some("k"), old, new), Err(RenameError::Conflict { .. }), "{old} to {new}");
     }
     assert_eq!(renamed(items, Some("k"), "a", "x; trap"), Err(RenameError::InvalidName("x; trap".into())));
     assert_eq!(renamed(items, Some("k"), "g", "x"), Err(RenameError::NotFound("g".into())));

@@ -1,5 +1,7 @@
 //! Single tokens, lists and lines.
 
+use core::fmt::NumBuffer;
+
 use super::Sink;
 use crate::lexer::TokenKind;
 use crate::{Modifier, Name, Spacing, StringLiteral, Trivia};
@@ -125,7 +127,7 @@ impl<S: Sink> Writer<S> {
     }
 
     fn large_number(&mut self, value: u64) {
-        self.sink.token(TokenKind::Integer, itoa::Buffer::new().format(value).as_bytes());
+        self.sink.token(TokenKind::Integer, value.format_into(&mut NumBuffer::new()).as_bytes());
     }
 
     pub(super) fn string(&mut self, string: &StringLiteral) {

@@ -230,7 +230,7 @@ impl Scopes {
             // A prototype also needs its name to be free in the block where it stands.
             match (entry.depth as usize == depth || self.is_innermost(entry), entry.ahead) {
                 (false, _) => {}
-                (true, true) => announced = Some(id).filter(|_| is_label),
+                (true, true) => announced = is_label.then_some(id),
                 (true, false) => return Err(Duplicate { previous: id }),
             }
         }

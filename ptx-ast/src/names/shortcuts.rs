@@ -140,6 +140,6 @@ mod tests {
         let prefixes = "%p %r %rd %rs %rc %rh %rl %rq %f %fd %h %hh %b %bd %bs %bc %bq".split(' ');
         let mut places: Vec<_> = prefixes.map(|prefix| Prefix::of(&prefix.into()).unwrap().place()).collect();
         places.sort_unstable();
-        assert!(places.windows(2).all(|pair| pair[0] != pair[1]), "{places:?}");
+        assert!(places.array_windows().all(|[a, b]| a != b), "{places:?}");
     }
 }

@@ -21,7 +21,7 @@ pub(super) fn parse_version(text: Text) -> Result<Version> {
 }
 
 fn number_and_suffix(name: Text) -> Result<(u16, Option<char>)> {
-    let number = name.strip_prefix("sm_").and_then(|rest| rest.strip_suffix(['a', 'f']).unwrap_or(rest).parse().ok());
+    let number = name.strip_prefix("sm_").and_then(|rest| rest.trim_suffix(['a', 'f']).parse().ok());
     let suffix = name.chars().last().filter(char::is_ascii_alphabetic);
     Ok((number.ok_or_else(|| name.error("expected a target such as `sm_90`, `sm_90a` or `sm_100f`"))?, suffix))
 }

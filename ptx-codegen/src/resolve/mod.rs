@@ -75,8 +75,8 @@ pub fn resolve(files: &[File]) -> Result<&'static Isa> {
     }
     names.sort_by_key(|&(name, index, _)| (name, index));
     names.dedup_by_key(|&mut (name, index, _)| (name, index));
-    if let Some(pair) = names.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-        return Err(pair[1].2.error(format!("two instructions have the name `{}`", pair[1].0)));
+    if let Some([_, (name, _, place)]) = names.array_windows().find(|[first, second]| first.0 == second.0) {
+        return Err(place.error(format!("two instructions have the name `{name}`")));
     }
     for declaration in &declarations {
         if let Declaration::Ignored { instructions: names, .. } = declaration {

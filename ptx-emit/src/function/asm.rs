@@ -80,7 +80,7 @@ fn substitute(mut template: &str, operands: &[Operand]) -> Result<String> {
         let digits = &after[..after.len() - template.len()];
         if digits.is_empty() {
             text.push('%');
-            template = after.strip_prefix('%').unwrap_or(after);
+            template = after.trim_prefix('%');
             continue;
         }
         let Some(operand) = digits.parse().ok().and_then(|index: usize| operands.get(index)) else {

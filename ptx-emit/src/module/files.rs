@@ -137,7 +137,7 @@ fn noted_path(first: &Statement, second: &Statement) -> Option<(u32, StringLiter
     let (StatementKind::Loc(loc), StatementKind::Trivia(Trivia::Comment(comment))) = (&first.kind, &second.kind) else {
         return None;
     };
-    Some((loc.position.file, comment.text().strip_prefix(NOTE)?.strip_suffix('"')?.into()))
+    Some((loc.position.file, comment.text().strip_circumfix(NOTE, '"')?.into()))
 }
 
 /// The numbers that a function uses, in order and with repeats.

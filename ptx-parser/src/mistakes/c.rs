@@ -45,7 +45,7 @@ fn keyword_remedy(word: &str) -> Option<&'static str> {
 /// Takes `int`, and also `float4`, `uint32_t` and `__half2`.
 fn is_type(word: &str) -> bool {
     let scalar = word.trim_start_matches('_').trim_end_matches(['1', '2', '3', '4']);
-    let scalar = scalar.strip_prefix('u').unwrap_or(scalar);
+    let scalar = scalar.trim_prefix('u');
     matches!(scalar, "bool" | "char" | "short" | "int" | "long" | "half" | "float" | "double" | "dim")
         || word.ends_with("_t") && !word.contains('.')
 }

@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use ptx_ast::{ItemKind, Report, StatementKind};
 use ptx_parser::parse_recovering;
 
@@ -33,7 +35,7 @@ fn a_bad_statement_is_one_fault_and_the_next_is_read() {
         let parsed = parse_recovering(&text);
         assert_eq!(parsed.errors.len(), 1, "{statement}: {:#?}", parsed.errors);
         let [_, invalid, last] = body(&parsed.module) else { panic!("{statement}: {:?}", parsed.module) };
-        assert!(matches!(invalid.kind, StatementKind::Invalid(_)), "{statement}");
+        assert_matches!(invalid.kind, StatementKind::Invalid(_), "{statement}");
         assert_eq!(*last, ptx_parser::parse_statement("mov.u32 a, 1;").unwrap());
     }
 }
@@ -56,7 +58,7 @@ fn a_bad_item_is_one_fault_and_the_next_is_read() {
         let parsed = parse_recovering(&format!("{item}\n{}", kernel("ret;")));
         assert_eq!(parsed.errors.len(), 1, "{item}: {:#?}", parsed.errors);
         let [invalid, last] = &parsed.module.items[..] else { panic!("{item}: {:?}", parsed.module) };
-        assert!(matches!(invalid.kind, ItemKind::Invalid(_)), "{item}");
+        assert_matches!(invalid.kind, ItemKind::Invalid(_), "{item}");
         assert_eq!(*last, ptx_parser::parse(&kernel("ret;")).unwrap().items[0]);
     }
 }

@@ -1,3 +1,5 @@
+use std::assert_matches;
+
 use ptx_ast::{Guard, StatementKind, UnknownInstruction};
 use ptx_parser::{Options, parse_operand, parse_statement};
 
@@ -34,7 +36,7 @@ fn a_known_name_with_a_space_in_it_stays_an_error() {
 
 #[test]
 fn known_instructions_stay_typed_and_bad_grammar_stays_an_error() {
-    assert!(matches!(keep("add.s32 d, a, b;"), Ok(StatementKind::Instruction { .. })));
+    assert_matches!(keep("add.s32 d, a, b;"), Ok(StatementKind::Instruction { .. }));
     assert!(keep("warp9 a b;").is_err());
 }
 

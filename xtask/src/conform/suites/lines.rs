@@ -44,7 +44,7 @@ fn judge_file(context: &Context, path: &Path) -> Result<Vec<Case>> {
     };
     let mut cases = Vec::new();
     for (line, number) in text.lines().zip(1..) {
-        let Some(line) = line.strip_prefix("{ ").and_then(|line| line.strip_suffix(" }")) else { continue };
+        let Some(line) = line.strip_circumfix("{ ", " }") else { continue };
         let mnemonic = line.split([' ', ';']).find(|word| !word.starts_with('@')).unwrap_or_default();
         let instruction = ISA.longest_name(mnemonic).map_or("(unknown)", |(_, info)| info.name);
         if context.selects(instruction) {

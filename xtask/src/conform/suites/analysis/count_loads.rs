@@ -42,7 +42,7 @@ fn examine(subject: &Subject, example: &Path, load: &Regex) -> Result<Vec<Findin
         |statement: &str| statement.contains("ld") && statement.contains(".global") && load.is_match(statement);
     let fault = if without(&without(&output, COUNTER), DECLARATION) != subject.text {
         Some("more has changed")
-    } else if statements.windows(2).any(|pair| pair[0].contains("[load_count]") != is_load(pair[1])) {
+    } else if statements.array_windows().any(|[one, next]| one.contains("[load_count]") != is_load(next)) {
         Some("the counters are not those of the loads")
     } else {
         None
@@ -59,8 +59,8 @@ fn without(text: &str, statement: &str) -> String {
             .filter(|(_, name)| name.strip_suffix(' ').is_some_and(|name| !name.contains([' ', '\n', ';'])));
         let before = guard.map_or(before, |(before, _)| before);
         match before.trim_end_matches([' ', '\t', '\x0c', '\x1a']).strip_suffix('\n') {
-            Some(lines) => lines.strip_suffix('\r').unwrap_or(lines),
-            None => before.strip_suffix(' ').unwrap_or(before),
+            Some(lines) => lines.trim_suffix('\r'),
+            None => before.trim_suffix(' '),
         }
     });
     pieces.collect()
