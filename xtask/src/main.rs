@@ -24,6 +24,9 @@ enum Task {
     Conform(conform::Options),
     /// Launch the examples and the builder's operations and calls on a GPU, and compare their results with the CPU's.
     Gpu,
+    /// The part of `gpu` whose output it reads.
+    #[command(hide = true)]
+    GpuPrintf,
     /// Run every command on huge and hostile input, under caps on time and memory.
     Limits(limits::Options),
     /// Package the crates, and use them from outside the checkout.
@@ -37,6 +40,7 @@ fn main() -> ExitCode {
         Task::Bench(options) => bench::run(&options).map(|()| true),
         Task::Conform(options) => conform::run(options),
         Task::Gpu => gpu::run(),
+        Task::GpuPrintf => gpu::printing::launch(),
         Task::Limits(options) => limits::run(options),
         Task::Package => package::run().map(|()| true),
         Task::Python(options) => python::run(&options),
@@ -68,5 +72,5 @@ fn output_of(command: &mut Command) -> Result<String> {
     let output = command.output().with_context(|| format!("cannot run {command:?}"))?;
     let errors = String::from_utf8_lossy(&output.stderr);
     ensure!(output.status.success(), "{command:?} failed ({}):\n{errors}", output.status);
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    Ok(String::from_utf8_lossy_owned(output.stdout))
 }

@@ -7,11 +7,13 @@ mod case;
 mod device;
 mod driver;
 mod examples;
+pub mod hardware;
 mod memory;
 mod model;
 pub mod numbers;
 mod operands;
 pub mod operations;
+pub mod printing;
 mod typed;
 mod warps;
 
@@ -22,7 +24,7 @@ use anyhow::{Context, Result, ensure};
 pub use case::Case;
 use driver::Gpu;
 
-/// Every case but the examples.
+/// The cases that the model can run.
 pub fn cases() -> Result<Vec<Case>> {
     let mut cases = typed::cases()?;
     cases.extend(warps::cases()?);
@@ -43,9 +45,10 @@ pub fn run() -> Result<bool> {
         let modules = [example.text()?];
         tally.run(&gpu, example.name, &modules[0], || launch(&gpu, &modules))?;
     }
-    for case in cases()? {
+    for case in cases()?.into_iter().chain(hardware::cases()?) {
         tally.run(&gpu, &case.name, &case.modules[0], || case.run(&gpu))?;
     }
+    tally.run(&gpu, "printf", &printing::case()?.modules[0], printing::compare)?;
     let Tally { right, wrong, skipped } = tally;
     println!("\n{right} right, {wrong} wrong, {skipped} for other GPUs");
     ensure!(right + wrong > 0, "the GPU supports none of the cases");

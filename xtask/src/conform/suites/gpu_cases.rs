@@ -8,7 +8,10 @@ use crate::gpu::{self, Case};
 
 pub fn run(context: &Context, outcome: &mut Outcome) -> Result<()> {
     // A case that needs too new a `.version`, or has an operation without a result on the CPU, fails to build.
-    let cases = gpu::cases()?;
+    let mut cases = gpu::cases()?;
+    let on_model = cases.len();
+    cases.extend(gpu::hardware::cases()?);
+    cases.push(gpu::printing::case()?);
     outcome.note(format!(
         "{} cases have {} values from the CPU",
         cases.len(),
@@ -23,8 +26,8 @@ pub fn run(context: &Context, outcome: &mut Outcome) -> Result<()> {
     outcome.require_all(cases.len(), "cases pass `check` without a warning", &faults)?;
 
     let run = |case: &Case| Ok(case.run_on_model().err().map(|error| format!("{}: {error:#}", case.name)));
-    let faults: Vec<_> = progress::map("cases", &cases, run)?.into_iter().flatten().collect();
-    outcome.require_all(cases.len(), "cases give those values on the model", &faults)?;
+    let faults: Vec<_> = progress::map("cases", &cases[..on_model], run)?.into_iter().flatten().collect();
+    outcome.require_all(on_model, "cases give those values on the model", &faults)?;
 
     // The suite `calls` assembles and links the other kind.
     let single = cases.into_iter().filter(|case| case.modules.len() == 1);
