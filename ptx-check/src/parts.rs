@@ -37,10 +37,7 @@ impl PartChecker {
     pub fn add(&mut self, part: &Module) {
         self.progress = Some(match self.progress.take() {
             Some((header, walk)) => (header, walk.through(part)),
-            None => {
-                let header = Module { items: part.items[..part.header().count()].to_vec(), source: part.source };
-                (header, Paused::after_first(part, self.checker))
-            }
+            None => (part.header_alone(), Paused::after_first(part, self.checker)),
         });
     }
 

@@ -32,13 +32,12 @@ pub(crate) fn item(pass: &mut Pass, item: &Item) {
     }
 }
 
-/// For all but instructions and blocks.
+/// For all but instructions, blocks and comments.
 #[inline]
 pub(crate) fn statement(pass: &mut Pass, statement: &Statement) {
     let is_usual = match &statement.kind {
         StatementKind::Loc(loc) => loc.inlined.as_ref().is_none_or(|inlined| inlined.function_name.can_be_declared()),
         StatementKind::Declaration(declaration) => is_usual_declaration(declaration),
-        StatementKind::Trivia(trivia) => matches!(trivia, Trivia::Comment(_)),
         StatementKind::Label(_) | StatementKind::Pragma(_) | StatementKind::Invalid(_) => true,
         _ => false,
     };

@@ -173,9 +173,8 @@ impl<'m, 't> Walk<'m, &'t mut Memory> {
     }
 
     fn statements(&mut self, statements: &'m [Statement]) {
-        for statement in statements {
-            let is_routine = matches!(statement.kind, StatementKind::Trivia(Trivia::Comment(_)))
-                || self.instructions.is_routine(self.memory, &self.pass, &self.calls, statement);
+        for statement in statements.iter().filter(|it| !matches!(it.kind, StatementKind::Trivia(Trivia::Comment(_)))) {
+            let is_routine = self.instructions.is_routine(self.memory, &self.pass, &self.calls, statement);
             if is_routine && !cfg!(debug_assertions) {
                 continue;
             }

@@ -1,7 +1,7 @@
 //! Runs a command on its files and writes the results in order.
 
 use std::collections::VecDeque;
-use std::io::{self, BufWriter, StdoutLock, Write};
+use std::io::{self, StdoutLock, Write};
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
@@ -13,8 +13,6 @@ use crate::{folders, threads};
 
 /// How many jobs are looked for ahead of the work. Each may keep a file open.
 const JOBS_AHEAD: usize = 128;
-/// As much as a pipe holds.
-const OUTPUT_BUFFER: usize = 64 << 10;
 
 /// The exit status. Over several files, the worst counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -41,7 +39,7 @@ pub struct Outcome {
     pub status: Status,
 }
 
-pub type Stream = dyn FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()> + Send;
+pub type Stream = dyn FnOnce(&mut StdoutLock) -> io::Result<()> + Send;
 
 impl Outcome {
     /// A result for standard output.
@@ -50,7 +48,7 @@ impl Outcome {
     }
 
     /// A result that is made while it is written to standard output.
-    pub fn stream(write: impl FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()> + Send + 'static) -> Self {
+    pub fn stream(write: impl FnOnce(&mut StdoutLock) -> io::Result<()> + Send + 'static) -> Self {
         Self { streams: vec![Box::new(write)], ..Self::default() }
     }
 
@@ -76,7 +74,7 @@ impl Outcome {
     fn write(self) -> Result<Status, Status> {
         // There is nowhere to report a failure of standard error.
         let _ = anstream::stderr().write_all(self.messages.as_bytes());
-        let mut stdout = BufWriter::with_capacity(OUTPUT_BUFFER, io::stdout().lock());
+        let mut stdout = io::stdout().lock();
         let written = stdout.write_all(&self.text);
         let written = written.and_then(|()| self.streams.into_iter().try_for_each(|stream| stream(&mut stdout)));
         match written.and_then(|()| stdout.flush()) {

@@ -38,6 +38,12 @@ impl Module {
         kinds.take_while(|kind| matches!(kind, Version(_) | Target(_) | AddressSize(_) | Trivia(_) | Invalid(_)))
     }
 
+    /// A copy with nothing but the [header](Module::header).
+    #[must_use]
+    pub fn header_alone(&self) -> Self {
+        Self { items: self.items[..self.header().count()].to_vec(), source: self.source }
+    }
+
     /// The `.version`.
     pub fn version(&self) -> Option<Version> {
         self.header().find_map(|kind| if let ItemKind::Version(version) = kind { Some(*version) } else { None })

@@ -58,7 +58,7 @@ impl Retarget<'_> {
     /// Leaves the module as it was and lists what stands in the way: what the new header does not allow, and the
     /// instructions that would compute something else under it.
     pub fn apply(&self, module: &mut Module) -> Result<Vec<Diagnostic>, Vec<Diagnostic>> {
-        let header = module.items[..module.header().count()].to_vec();
+        let header = module.header_alone().items;
         let outcome = self.rewrite(module);
         if outcome.is_err() {
             module.items.splice(..module.header().count(), header);

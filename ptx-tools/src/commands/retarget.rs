@@ -86,7 +86,11 @@ pub fn run(args: &Args) -> Status {
 
 /// The text with the module's header. Preserving the whole module would parse all of it again.
 fn with_header_of(module: &Module, text: &str) -> String {
-    let (header, rest) = module.items.split_at(module.header().count());
-    let cut = rest.first().and_then(|item| item.origin().span()).map_or(text.len(), |span| span.range().start);
-    print_preserving(&Module { items: header.to_vec(), source: module.source }, &text[..cut]) + &text[cut..]
+    let header = module.header_alone();
+    let cut = module
+        .items
+        .get(header.items.len())
+        .and_then(|item| item.origin().span())
+        .map_or(text.len(), |span| span.range().start);
+    print_preserving(&header, &text[..cut]) + &text[cut..]
 }

@@ -27,7 +27,7 @@ pub fn run(context: &Context, outcome: &mut Outcome) -> Result<()> {
     let mut versions: Vec<_> = numbers.filter(|&version| version < newest).collect();
     versions.push(newest);
     let faults = progress::map("versions", &versions, |&version| {
-        Ok(match (takes(version, &ISA.targets[0])?, ISA.versions.contains(&version)) {
+        Ok(match (takes(version, &ISA.targets[0])?, ISA.has_version(version)) {
             (true, false) => Some(format!("the spec lacks .version {version}")),
             (false, true) => Some(format!("ptxas lacks .version {version}")),
             _ => None,
