@@ -70,7 +70,7 @@ codes! {
     VERSION = "version", "The module's `.version` is too old for this.";
     TARGET = "target", "The module's `.target` does not have this.";
     REMOVED = "removed", "This no longer exists in the module's `.version`.";
-    RELEASE = "release", "The chosen CUDA release lacks the module's `.version` or `.target`, or the chosen architecture.";
+    RELEASE = "release", "The chosen CUDA release lacks the module's `.version` or `.target`, a spelling in it, or the chosen architecture.";
     ARCHITECTURE = "architecture", "The module's `.target` cannot be assembled for the chosen architecture.";
     NON_ASCII = "non-ascii", "A comment has a character outside ASCII, which some CUDA releases refuse.";
     UNRESOLVED = "unresolved", "A warning: a complete module uses an `.extern` name that neither it nor the driver defines.";

@@ -2,7 +2,7 @@
 
 use ptx_ast::names::{Duplicate, Symbol, SymbolId, SymbolKind, VariableInfo, VariableRole, split_member};
 use ptx_ast::reach::is_shared;
-use ptx_ast::tables::TypeKind;
+use ptx_ast::tables::{Constructs, TypeKind};
 use ptx_ast::{
     Attribute, Declaration, Function, Initializer, Linkage, Name, Origin, StateSpace, Storage, Type, Variable, features,
 };
@@ -140,12 +140,14 @@ impl Variables {
 
     /// A range and a single name that is one of its members.
     ///
-    /// ptxas misses this if the earlier one has a linkage or is its own, and if the range comes after its member 0.
+    /// ptxas misses this if the earlier one has a linkage or is its own, and some releases if the range comes after
+    /// its member 0.
     fn overlap(&self, pass: &mut Pass, new: &Variable, twin: Duplicate) {
         let old = &pass.scopes[twin.previous];
+        let follows_member_zero = matches!(split_member(&old.name), Some((_, 0)))
+            && pass.checker.release().takes.contains(Constructs::RANGE_AFTER_MEMBER_ZERO);
         let is_missed = self.linkages.contains_key(&twin.previous)
-            || new.range.is_some()
-                && (old.name == Name::RESERVED_REGISTER || matches!(split_member(&old.name), Some((_, 0))));
+            || new.range.is_some() && (old.name == Name::RESERVED_REGISTER || follows_member_zero);
         if !is_missed {
             return pass.duplicate(&new.name, twin);
         }

@@ -1,6 +1,6 @@
 //! The header against the chosen release and architecture.
 
-use ptx_ast::tables::{Release, TargetInfo, TargetSet};
+use ptx_ast::tables::{Constructs, Release, TargetInfo, TargetSet};
 use ptx_ast::{Diagnostic, ISA, Version};
 
 use crate::codes;
@@ -53,6 +53,14 @@ pub(crate) fn target(pass: &mut Pass, target: &TargetInfo) {
     let help = format!("`retarget --target {chosen}` changes the target, or lists what stands in the way");
     pass.diagnostics
         .push(Diagnostic::error(codes::ARCHITECTURE, pass.origin, message).with_focus(name).with_help(help));
+}
+
+/// Checks that the release reads the `.unified` after an address of the current node.
+pub(crate) fn unified_address(pass: &mut Pass) {
+    let release = pass.checker.release();
+    if !release.takes.contains(Constructs::UNIFIED_ADDRESSES) {
+        pass.error_at(codes::RELEASE, ".unified", format!("{release} has no `.unified` after an address"));
+    }
 }
 
 /// Whether the release takes 32-bit addresses in a module with this target.

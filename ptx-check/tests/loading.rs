@@ -75,6 +75,16 @@ fn old_releases_take_what_later_ones_refuse() {
 }
 
 #[test]
+fn later_releases_take_more() {
+    let unified = ".entry k() { .reg .b64 a; ld.u64 a, [a].unified; }";
+    assert_eq!(["11.8", "12.0"].map(|cuda| codes(cuda, "", "7.8 sm_90", unified)), ["release", ""]);
+
+    let module = ptx_parser::parse(".version 7.8 .target sm_90 .global .u32 g0, g<4>;").unwrap();
+    let is_error = |cuda| checker(cuda, "").check(&module).iter().any(|fault| fault.is_error());
+    assert_eq!(["12.3", "12.4"].map(is_error), [true, false]);
+}
+
+#[test]
 fn a_tree_has_its_comments_checked_for_a_release() {
     let module = ptx_parser::parse(".version 8.0 .target sm_80 .entry k() { ret; /* \u{e9} */ }").unwrap();
     assert_eq!(checker("12.9", "").check(&module)[0].code, "non-ascii");

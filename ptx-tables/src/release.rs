@@ -39,6 +39,10 @@ bitflags::bitflags! {
         const FINAL_NUL = 1 << 2;
         /// An integer as the initial value of a `.b128` variable.
         const B128_INITIAL_VALUES = 1 << 3;
+        /// `.unified` after an address.
+        const UNIFIED_ADDRESSES = 1 << 4;
+        /// A range such as `x<4>` after a variable `x0` of the same scope.
+        const RANGE_AFTER_MEMBER_ZERO = 1 << 5;
     }
 }
 

@@ -9,11 +9,11 @@ use super::operands::{Fault, Note, Operands};
 use super::remedy;
 use super::variant::{Signature, Variant};
 use crate::call::{Call, Calls};
-use crate::codes;
 use crate::linkage::{Functions, address_taken};
 use crate::needs::Subject;
 use crate::pass::Pass;
 use crate::support::Header;
+use crate::{codes, release};
 
 /// The choices that all instructions of a function must make alike.
 #[derive(Default)]
@@ -101,6 +101,7 @@ impl<'a> FullCheck<'a, '_> {
             Note::Special(special, member) => self.special_register(special, member),
             Note::Feature(feature) => self.pass.require(feature),
             Note::FunctionAddress(function) => address_taken(self.pass, function),
+            Note::UnifiedAddress => release::unified_address(self.pass),
             Note::Report(diagnostic) => self.pass.diagnostics.push(*diagnostic),
             Note::NarrowAddress(diagnostic) => {
                 // Without `.address_size` this is an old 32-bit module, rather than a slip.

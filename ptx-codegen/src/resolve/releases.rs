@@ -75,7 +75,8 @@ fn constructs(names: &[Expr]) -> Result<Constructs> {
     let flag = |name: &Expr| {
         let known = Constructs::from_name(&name.head.to_ascii_uppercase());
         known.ok_or_else(|| {
-            name.head.error("expected `non_ascii_comments`, `non_ascii_strings`, `final_nul` or `b128_initial_values`")
+            let all: Vec<_> = Constructs::all().iter_names().map(|(name, _)| name.to_ascii_lowercase()).collect();
+            name.head.error(format!("expected one of `{}`", all.join("`, `")))
         })
     };
     names.iter().map(flag).collect()

@@ -45,6 +45,7 @@ impl<'a> Operands<'a> {
         }
         if *unified {
             self.unified(slot, named)?;
+            self.notes.push(Note::UnifiedAddress);
         }
         self.base(slot, named)
     }

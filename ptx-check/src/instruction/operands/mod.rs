@@ -20,6 +20,7 @@ pub(super) enum Note {
     Special(&'static SpecialRegister, Option<u32>),
     Feature(&'static Feature),
     FunctionAddress(SymbolId),
+    UnifiedAddress,
     /// A fault that does not tell against the form.
     Report(Box<Diagnostic>),
     /// Likewise, a 32-bit address.

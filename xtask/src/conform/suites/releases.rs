@@ -78,7 +78,11 @@ impl Judge<'_> {
             add(architecture, isa, architecture, &format!(".address_size 32\n{KERNEL}"));
         }
         let narrow = ".entry k() { .reg .b32 a; cvta.to.global.u32 a, a; st.global.u32 [a], a; }\n";
-        for rest in [narrow, "// \u{2014}\n", ".file 1 \"\u{e9}\"\n", "\0"] {
+        let unified = ".address_size 64\n.entry k() { .reg .b64 a; ld.u64 a, [a].unified; }\n";
+        if let Some(hopper) = ISA.target("sm_90").filter(|target| architectures.contains(target)) {
+            add(hopper, isa, hopper, unified);
+        }
+        for rest in [narrow, ".global .u32 g0, g<4>;\n", "// \u{2014}\n", ".file 1 \"\u{e9}\"\n", "\0"] {
             add(own[0], isa, own[0], rest);
         }
 
