@@ -1,4 +1,4 @@
-//! The header against the chosen release and architecture.
+//! What the chosen release and architecture lack: mostly in the header, and one spelling of an address.
 
 use ptx_ast::tables::{Constructs, Release, TargetInfo, TargetSet};
 use ptx_ast::{Diagnostic, ISA, Version};
